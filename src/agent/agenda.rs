@@ -1,0 +1,170 @@
+//! What a loop is asked to review, and how each of its conversations begins.
+
+use std::cmp::Reverse;
+
+use minijinja::context;
+
+use super::lines::Shown;
+use super::prompts::say;
+use super::{Codebase, Ledger, SharedLedger, WORKING_SET};
+use crate::finding::Finding;
+use crate::model::{Session, weight};
+use crate::run::Stop;
+use crate::text::{clip, printable, thousands};
+
+/// A directory, a share of one, or a change.
+pub trait Agenda: Sync {
+    fn system(&self) -> &str;
+
+    /// The files of the index to read, riskiest first.
+    fn files(&self) -> &[usize];
+
+    /// The first message of a conversation, in at most `room`, and the lines that it shows.
+    /// `in_view` are lines that follow it.
+    fn opening(&self, ledger: &SharedLedger, room: u64, in_view: &[Shown]) -> (String, Vec<Shown>);
+
+    /// The request for the final report.
+    fn closing(&self, stop: Stop) -> String {
+        say("close", context! { reason => stop.to_string() })
+    }
+
+    /// Whether `done: true` ends the loop, and not just its conversation.
+    fn is_ended_by_done(&self, ledger: &SharedLedger, was_asked_to_hand_in: bool, has_summary: bool) -> bool;
+
+    /// Whether a new conversation could go on with the work when the budget gets short.
+    fn reads_on(&self) -> bool;
+
+    fn in_scope(&self, path: &str) -> bool;
+
+    fn is_reviewable(&self, _path: &str, _line: u32) -> bool {
+        true
+    }
+}
+
+pub struct ReviewAgenda<'a> {
+    code: &'a Codebase,
+    system: &'a str,
+    files: Vec<usize>,
+    role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Whole,
+    Part,
+    Summary,
+}
+
+impl<'a> ReviewAgenda<'a> {
+    pub fn system_prompt(session: &Session, brief: &str) -> String {
+        say("review", context! { roomy => session.window() >= 8_000, brief })
+    }
+
+    pub fn whole(code: &'a Codebase, system: &'a str) -> Self {
+        Self { code, system, files: code.reading_order(), role: Role::Whole }
+    }
+
+    /// One loop's share, when several run side by side.
+    pub fn part(&self, files: Vec<usize>) -> Self {
+        Self { files, role: Role::Part, ..*self }
+    }
+
+    /// The last pass after the parts.
+    pub fn summary(&self) -> Self {
+        Self { files: self.files.clone(), role: Role::Summary, ..*self }
+    }
+
+    pub fn unread(&self, ledger: &Ledger) -> Vec<usize> {
+        let is_unread =
+            |file: &usize| ledger.covered_lines(&self.code.index.files[*file]) < self.code.index.files[*file].lines;
+        self.files.iter().copied().filter(is_unread).collect()
+    }
+}
+
+impl Agenda for ReviewAgenda<'_> {
+    fn system(&self) -> &str {
+        self.system
+    }
+
+    fn files(&self) -> &[usize] {
+        &self.files
+    }
+
+    fn opening(&self, ledger: &SharedLedger, room: u64, in_view: &[Shown]) -> (String, Vec<Shown>) {
+        let (ledger, files) = (ledger.lock(), &self.code.index.files);
+        let unread = self.unread(&ledger);
+        let next = unread.iter().filter_map(|file| {
+            let (path, first) = (printable(&files[*file].path), ledger.first_unread(&files[*file].path, in_view));
+            (first <= files[*file].lines).then(|| if first == 1 { path } else { format!("{path} (from line {first})") })
+        });
+        let next = within(next, (room / 8).min(250));
+
+        // The summary needs the findings; until then a few of them are enough to keep the thread.
+        let is_ending = self.role == Role::Summary || next.is_empty();
+        let mut top: Vec<&Finding> = ledger.files.values().flat_map(|file| &file.findings).collect();
+        top.sort_by_key(|finding| Reverse(finding.severity));
+        let for_findings = if is_ending { (room / 2).min(2_500) } else { (room / 16).min(600) };
+        let top =
+            within(top.into_iter().map(|finding| brief(finding, if is_ending { 200 } else { 110 })), for_findings);
+        let own = self.files.iter().filter_map(|file| ledger.files.get(&files[*file].path));
+        let rechecks = within(own.flat_map(|file| &file.rechecks).map(|finding| brief(finding, 200)), room / 8);
+        let notes = [ledger.opinion.summary.as_slice(), &ledger.opinion.themes].concat().join(" ");
+
+        let values = context! {
+            files => self.files.len(),
+            lines => thousands(self.files.iter().map(|file| files[*file].lines).sum::<u32>()),
+            read_files => self.files.len() - unread.len(),
+            findings => ledger.findings().count(),
+            is_part => self.role == Role::Part,
+            carried => !in_view.is_empty(),
+            notes => printable(&clip(if room < 4_000 || self.role == Role::Part { "" } else { &notes }, 900)),
+            next, top, rechecks,
+        };
+        (say(if self.role == Role::Summary { "summary_opening" } else { "opening" }, values), Vec::new())
+    }
+
+    fn is_ended_by_done(&self, ledger: &SharedLedger, was_asked_to_hand_in: bool, has_summary: bool) -> bool {
+        !was_asked_to_hand_in
+            || self.role == Role::Summary
+            || ((has_summary || self.role == Role::Part) && self.unread(&ledger.lock()).is_empty())
+    }
+
+    fn reads_on(&self) -> bool {
+        self.role != Role::Summary
+    }
+
+    fn in_scope(&self, path: &str) -> bool {
+        self.code.in_scope(path)
+    }
+}
+
+pub fn brief(finding: &Finding, length: usize) -> String {
+    printable(&format!("{}:{} {}: {}", finding.file, finding.line, finding.severity, clip(&finding.message, length)))
+}
+
+/// The first items, up to a total weight; always at least one.
+pub fn within(items: impl Iterator<Item = String>, room: u64) -> Vec<String> {
+    let mut used = 0;
+    let fits = |item: &String| {
+        let is_first = used == 0;
+        used += weight(item) + 1;
+        is_first || used <= room
+    };
+    items.take_while(fits).collect()
+}
+
+/// About how many of these files, in this order, the limits let a model read.
+pub fn estimate_coverage(session: &Session, code: &Codebase, files: &[usize]) -> usize {
+    const PREAMBLE: u64 = 1_800;
+    let per_conversation = session.window().saturating_sub(session.output_cap() + PREAMBLE).clamp(1, WORKING_SET);
+    // A conversation takes about three requests, which pay for its code twice.
+    let conversations = (session.budget.max_tokens as f64 / (2 * per_conversation + 3 * PREAMBLE) as f64)
+        .min(f64::from(session.budget.max_requests) / 3.0);
+    let mut left = (conversations * per_conversation as f64) as u64;
+    let fits = |file: &&usize| {
+        let facts = &code.index.files[**file];
+        let cost = facts.bytes as u64 / 4 + 2 * u64::from(facts.lines) + 60;
+        left.checked_sub(cost).map(|rest| left = rest).is_some()
+    };
+    files.iter().take_while(fits).count()
+}

@@ -1,0 +1,168 @@
+//! The ledger between runs: one small file for each reviewed file, and one for the summary.
+//!
+//! An entry's name is a hash of all that it depends on, so nothing is ever out of date: it is just
+//! not found. An entry that cannot be read counts as not found.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime};
+
+use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::ledger::{FileLedger, Ledger};
+use super::{Codebase, grounding, prompts};
+use crate::analysis::rules::RULES;
+use crate::atomic;
+use crate::finding::Dropped;
+use crate::report::Opinion;
+use crate::run::Events;
+use crate::text::digest;
+
+const FORMAT: &str = "ledger-1";
+const KEPT_FOR: Duration = Duration::from_secs(60 * 24 * 60 * 60);
+
+pub struct Cache {
+    folder: PathBuf,
+    /// A hash of the command, model, prompts, rules and guidance.
+    setup: String,
+    /// A hash of the text of each file of the index.
+    contents: Vec<String>,
+    /// The names of the summary's entries: for this very code, and for whatever is in this folder.
+    summary_names: [String; 2],
+    events: Events,
+    has_warned: AtomicBool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct FileEntry {
+    /// A hash of the files that this one depends on.
+    grounds: String,
+    ledger: FileLedger,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct SummaryEntry {
+    opinion: Opinion,
+    is_final: bool,
+    dropped: Vec<Dropped>,
+}
+
+impl Cache {
+    /// `setup` names what else a review depends on, such as the command and the model.
+    pub fn open(folder: Option<&Path>, setup: &[&str], code: &Codebase, events: &Events) -> Option<Self> {
+        let own = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+        let folder =
+            folder.map(Path::to_owned).or_else(|| Some(own.or_else(dirs::cache_dir)?.join("sterling")))?.join(FORMAT);
+        let mut builder = fs::DirBuilder::new();
+        // On Windows a user's cache folder is private already.
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        if let Err(cause) = builder.recursive(true).create(&folder) {
+            events.warn(format!("going on without a cache: cannot create {}: {cause}", folder.display()));
+            return None;
+        }
+        forget_unused(&folder);
+
+        let rules =
+            format!("{:?} {:?}", RULES.iter().map(|rule| rule.id).collect::<Vec<_>>(), code.conventions.settings);
+        let setup = digest(&[setup, &prompts::SOURCES, &[&rules]].concat());
+        let content = |path: &str| digest(&[path, &code.text(path).unwrap_or_default()]);
+        let contents: Vec<String> = code.index.files.par_iter().map(|file| content(&file.path)).collect();
+        let in_scope =
+            contents.iter().zip(&code.views).filter(|(_, view)| view.in_scope).map(|(content, _)| content.as_str());
+        let tree = digest(&in_scope.collect::<Vec<_>>());
+        let summary_names =
+            [&*tree, &code.workspace.root.to_string_lossy()].map(|what| digest(&[&setup, "summary", what]));
+        Some(Self { folder, setup, contents, summary_names, events: events.clone(), has_warned: false.into() })
+    }
+
+    pub(super) fn load(&self, code: &Codebase) -> Ledger {
+        let [exact, earlier] = &self.summary_names;
+        let as_notes = || {
+            self.read::<SummaryEntry>(earlier)
+                .map(|entry| SummaryEntry { opinion: entry.opinion, ..SummaryEntry::default() })
+        };
+        let summary = self.read(exact).or_else(as_notes).unwrap_or_default();
+        let mut ledger = Ledger {
+            opinion: summary.opinion,
+            opinion_is_final: summary.is_final,
+            dropped: summary.dropped,
+            ..Ledger::default()
+        };
+        for file in code.reading_order() {
+            let Some(FileEntry { grounds, ledger: mut entry }) = self.read(&self.entry_name(file)) else { continue };
+            let facts = &code.index.files[file];
+            if grounds != self.grounds(code, file) {
+                for finding in &entry.findings {
+                    let around =
+                        facts.member_at(finding.line).map_or(finding.line..=finding.line, |member| member.span());
+                    entry.covered.remove(&around);
+                }
+                entry.rechecks.append(&mut entry.findings);
+            }
+            entry.findings.iter_mut().chain(&mut entry.rechecks).for_each(grounding::identify);
+            entry.shown = entry.covered.clone();
+            ledger.files.insert(facts.path.clone(), entry);
+        }
+        ledger
+    }
+
+    pub(super) fn save(&self, code: &Codebase, ledger: &mut Ledger) {
+        for path in std::mem::take(&mut ledger.unsaved) {
+            if let Some(file) = code.index.position(&path) {
+                self.write(
+                    &self.entry_name(file),
+                    &FileEntry { grounds: self.grounds(code, file), ledger: ledger.files[&path].clone() },
+                );
+            }
+        }
+        let entry = SummaryEntry {
+            opinion: ledger.opinion.clone(),
+            is_final: ledger.opinion_is_final,
+            dropped: ledger.dropped.clone(),
+        };
+        self.summary_names.iter().for_each(|name| self.write(name, &entry));
+    }
+
+    fn entry_name(&self, file: usize) -> String {
+        digest(&[&self.setup, &self.contents[file]])
+    }
+
+    fn grounds(&self, code: &Codebase, file: usize) -> String {
+        digest(&code.index.dependencies[file].iter().map(|used| self.contents[*used].as_str()).collect::<Vec<_>>())
+    }
+
+    /// The first line is a hash of the rest, so that damage cannot pass for a clean file.
+    fn read<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        let path = self.folder.join(name);
+        let text = fs::read_to_string(&path).ok()?;
+        let (_, json) = text.split_once('\n').filter(|(hash, json)| *hash == digest(&[name, json]))?;
+        // Marks the entry as in use; a read-only cache still serves.
+        let _ = fs::File::options().write(true).open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        serde_json::from_str(json).ok()
+    }
+
+    fn write(&self, name: &str, entry: &impl Serialize) {
+        let written = serde_json::to_string(entry).map_err(std::io::Error::from).and_then(|json| {
+            atomic::write_private(&self.folder.join(name), &format!("{}\n{json}", digest(&[name, &json])))
+        });
+        if let Err(cause) = written
+            && !self.has_warned.swap(true, Ordering::Relaxed)
+        {
+            self.events.warn(format!("cannot write to the cache in {}: {cause}", self.folder.display()));
+        }
+    }
+}
+
+fn forget_unused(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let age = entry.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|used| used.elapsed().ok());
+        if age.is_some_and(|age| age > KEPT_FOR) {
+            // Another run may have been quicker.
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}

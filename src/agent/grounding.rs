@@ -1,0 +1,79 @@
+//! Code checks the model: a finding exists only where its quote is, on a line that the model saw.
+
+use super::lines::Lines;
+use super::{Agenda, Codebase};
+use crate::finding::Finding;
+use crate::text::{clip, squeeze};
+
+/// How far from its stated line a quote may be found.
+const NEARBY: u32 = 6;
+
+/// Moves the finding to the line of its quote and ties it to the code there, or says why it cannot
+/// stand.
+pub fn ground(finding: &mut Finding, code: &Codebase, agenda: &dyn Agenda, shown: &Lines) -> Result<(), &'static str> {
+    let text = code
+        .text(&finding.file)
+        .ok()
+        .filter(|_| agenda.in_scope(&finding.file))
+        .ok_or("the file is not under review")?;
+    let lines: Vec<&str> = text.split('\n').collect();
+    let quotes = [squeeze(&finding.evidence), squeeze(&without_margins(&finding.evidence))];
+
+    let mut nearby: Vec<u32> =
+        (finding.line.saturating_sub(NEARBY).max(1)..=finding.line.saturating_add(NEARBY)).collect();
+    nearby.sort_by_key(|line| line.abs_diff(finding.line));
+    let spans = nearby.into_iter().filter_map(|line| {
+        let rest = lines.get(line as usize - 1..)?;
+        Some(line..=line + quotes.iter().find_map(|quote| quoted_lines(quote, rest))? - 1)
+    });
+    // Within a quote of several lines, the stated line has the first claim.
+    let stated = finding.line;
+    let mut places: Vec<u32> =
+        spans.flat_map(|span| Some(stated).filter(|line| span.contains(line)).into_iter().chain(span)).collect();
+    let mut narrow = |keeps: &dyn Fn(u32) -> bool, reason: &'static str| {
+        places.retain(|line| keeps(*line));
+        places.first().copied().ok_or(reason)
+    };
+    narrow(&|_| true, "the evidence is not on or near that line")?;
+    narrow(&|line| shown.contains(line), "the model was not shown that line")?;
+    finding.line = narrow(&|line| agenda.is_reviewable(&finding.file, line), "the change did not touch that line")?;
+
+    finding.evidence = clip(lines[finding.line as usize - 1].trim_end(), 400).into();
+    finding.symbol = code.index.file(&finding.file).map(|file| file.symbol_at(finding.line)).unwrap_or_default();
+    identify(finding);
+    Ok(())
+}
+
+pub fn identify(finding: &mut Finding) {
+    finding.identify(&finding.evidence.clone());
+}
+
+/// How many lines the quote takes, if it starts on the first of these.
+fn quoted_lines(quote: &str, lines: &[&str]) -> Option<u32> {
+    let mut code = squeeze(lines.first()?);
+    let first_length = code.len();
+    // A brace or a keyword could be found anywhere, so it counts only as a whole line.
+    if quote.is_empty() || (quote.len() < 4 && quote != code) {
+        return None;
+    }
+    for (taken, line) in (1..=40).zip(lines[1..].iter().chain([&""])) {
+        if code.find(quote).is_some_and(|start| start < first_length) {
+            return Some(taken);
+        }
+        code += &squeeze(line);
+    }
+    None
+}
+
+/// Models often copy the line number and diff sign along with the code, or wrap it in backticks.
+fn without_margins(evidence: &str) -> String {
+    let lines = evidence.trim().trim_matches('`').trim_end_matches(['…', '.']).lines().map(|line| {
+        let line = line
+            .trim_start()
+            .trim_start_matches('+')
+            .trim_start()
+            .trim_start_matches(|character: char| character.is_ascii_digit());
+        line.trim_start_matches([':', '|', '+', ' '])
+    });
+    lines.collect()
+}

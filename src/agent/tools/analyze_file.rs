@@ -1,0 +1,112 @@
+//! `analyze_file`: what was measured, without the source.
+
+use minijinja::context;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer};
+
+use super::{Advice, MAX_RESULT, Output, Toolbox, bad_arguments};
+use crate::agent::Codebase;
+use crate::agent::prompts::say;
+use crate::model::weight;
+use crate::text::{printable, some_of};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct AnalyzeFile {
+    #[serde(alias = "path", deserialize_with = "one_or_many")]
+    paths: Vec<String>,
+}
+
+/// Models slip into the `path` of the other tools.
+fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    match serde_json::Value::deserialize(deserializer)? {
+        serde_json::Value::String(path) => Ok(vec![path]),
+        many => serde_json::from_value(many).map_err(serde::de::Error::custom),
+    }
+}
+
+pub fn run(toolbox: &Toolbox<'_>, arguments: &AnalyzeFile) -> Result<Output, Advice> {
+    let analyse = |named: &String| {
+        let (path, _) = toolbox.open(named)?;
+        let file = toolbox
+            .code
+            .index
+            .position(path)
+            .ok_or_else(|| say("not_analysed", context! { path => printable(path) }))?;
+        Ok(describe(toolbox.code, file))
+    };
+    let sections: Vec<Result<Vec<String>, Advice>> = arguments.paths.iter().take(200).map(analyse).collect();
+    if sections.iter().all(Result::is_err) {
+        return Err(sections.into_iter().find_map(Result::err).unwrap_or_else(|| bad_arguments("`paths` is empty")));
+    }
+    let (mut output, mut left) = (Output::default(), toolbox.room.min(MAX_RESULT));
+    for line in sections.into_iter().flat_map(|section| section.unwrap_or_else(|advice| vec![advice])) {
+        let line = printable(&line) + "\n";
+        let Some(rest) = left.checked_sub(weight(&line)) else {
+            if output.text.is_empty() {
+                return Ok(Output::no_room());
+            }
+            output.text += &say("more_analysis", context! {});
+            break;
+        };
+        left = rest;
+        output.text += &line;
+    }
+    Ok(output)
+}
+
+fn describe(code: &Codebase, file: usize) -> Vec<String> {
+    let (facts, view, design) = (&code.index.files[file], &code.views[file], &code.design);
+    let path = &facts.path;
+    let reasons =
+        if view.grade_reasons.is_empty() { String::new() } else { format!(" ({})", view.grade_reasons.join(", ")) };
+    let mut lines = vec![format!("# {path}: grade {}{reasons}, {} lines", view.grade, facts.lines)];
+    lines.extend(facts.notes.iter().map(|note| format!("note: {note}")));
+    lines.extend(
+        code.findings_in(path)
+            .map(|found| format!("line {} {} {}: {}", found.line, found.severity, found.rule, found.message)),
+    );
+    for (label, files) in [("depends on", &code.index.dependencies[file]), ("used by", &code.index.dependents[file])] {
+        let mut files = files.clone();
+        files.sort_by_key(|file| std::cmp::Reverse(code.views[*file].risk.score));
+        let names = some_of(files.iter().map(|file| &code.index.files[*file].path), 8);
+        lines.extend((!files.is_empty()).then(|| format!("{label} {}: {names}", files.len())));
+    }
+
+    let only =
+        design.single_implementations.iter().filter(|only| only.file == *path || only.implementation_file == *path);
+    lines.extend(only.map(|only| format!("{} has one implementation, {}", only.interface, only.implementation)));
+    for block in design.duplicates.iter().filter(|block| block.places.iter().any(|place| place.file == *path)).take(3) {
+        let places = block.places.iter().map(|place| format!("{}:{}-{}", place.file, place.line, place.end_line));
+        lines.push(format!("duplicated: {}", some_of(places, 3)));
+    }
+    for whole in design.partial_types.iter().filter(|whole| whole.files.contains(path)) {
+        lines.push(format!(
+            "partial {}: {} lines and {} methods in {}",
+            whole.name,
+            whole.lines,
+            whole.methods,
+            some_of(&whole.files, 4)
+        ));
+    }
+    let own_names = [
+        facts.outline.types.first().map(|own| &*own.namespace),
+        code.index.project_of(file).map(|project| &*project.name),
+    ];
+    let cycles = design.cycles.iter().filter(|cycle| cycle.example.iter().any(|name| own_names.contains(&Some(name))));
+    lines.extend(cycles.map(|cycle| format!("{} cycle: {}", cycle.kind, cycle.example.join(" -> "))));
+    let hotspot = design.hotspots.iter().find(|spot| spot.file == *path);
+    lines.extend(hotspot.map(|spot| format!("hotspot: changed in {} recent commits", spot.changes)));
+
+    lines.extend(facts.all_members().map(|member| {
+        let (span, name) = (member.span(), &member.name);
+        let effort = match member.complexity {
+            1 => String::new(),
+            complexity => format!(
+                ", complexity {complexity}, cognitive {}, nesting {}",
+                member.cognitive_complexity, member.nesting
+            ),
+        };
+        format!("{}-{} {name}({}){effort}", span.start(), span.end(), member.parameters)
+    }));
+    lines
+}

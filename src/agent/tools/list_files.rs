@@ -1,0 +1,125 @@
+//! `list_files`: the reading order, or a search.
+
+use minijinja::context;
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Advice, Output, Toolbox};
+use crate::agent::lines::Shown;
+use crate::agent::prompts::say;
+use crate::model::weight;
+use crate::text::{clip, count, printable};
+use crate::workspace::Kind;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ListFiles {
+    /// Only this folder
+    path: Option<String>,
+    contains: Option<String>,
+    page: Option<usize>,
+}
+
+pub fn run(toolbox: &Toolbox<'_>, arguments: ListFiles) -> Result<Output, Advice> {
+    let named = arguments.path.filter(|path| path != "/").unwrap_or_default();
+    let outside = || say("outside_root", context! { path => printable(&clip(&named, 200)) });
+    let folder = toolbox.code.workspace.relative(&named).ok_or_else(outside)?.to_ascii_lowercase();
+    let mut paths = ordered_paths(toolbox);
+    paths.retain(|path| {
+        let path = path.to_ascii_lowercase();
+        folder.is_empty() || path.strip_prefix(&folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    });
+
+    let page = arguments.page.unwrap_or(1).max(1);
+    let output = match arguments.contains.filter(|text| !text.trim().is_empty()) {
+        Some(text) => search(toolbox, &paths, text.trim(), page),
+        None => list(toolbox, &paths, arguments.page),
+    };
+    Ok(match output {
+        None => Output { text: say("nothing_listed", context! { page }), ..Output::default() },
+        Some(output) if weight(&output.text) > toolbox.room => Output::no_room(),
+        Some(output) => output,
+    })
+}
+
+/// The files to review, then the other code, then project files and docs.
+fn ordered_paths<'a>(toolbox: &Toolbox<'a>) -> Vec<&'a str> {
+    let code = toolbox.code;
+    let mut is_own = vec![false; code.views.len()];
+    toolbox.agenda.files().iter().for_each(|file| is_own[*file] = true);
+    let mut others: Vec<usize> = (0..code.views.len()).filter(|file| !is_own[*file]).collect();
+    others.sort_by_key(|file| code.index.is_test(*file));
+    let analysed = toolbox.agenda.files().iter().chain(&others).map(|file| code.index.files[*file].path.as_str());
+    let rest = code.workspace.files(|kind| !Kind::is_analysed(kind)).map(|(path, _)| path);
+    analysed.chain(rest.filter(|path| !code.conventions.excludes(path))).collect()
+}
+
+/// Numbered pages never change. Without a number, the list starts at what is still unread.
+fn list(toolbox: &Toolbox<'_>, paths: &[&str], page: Option<usize>) -> Option<Output> {
+    let (code, ledger, size) = (toolbox.code, toolbox.ledger.lock(), toolbox.page_size);
+    let is_own = |path: &&str| code.index.position(path).is_some_and(|file| toolbox.agenda.files().contains(&file));
+    let own = paths.partition_point(is_own);
+    // Files outside the review are listed only for a folder that has nothing else.
+    let paths = if own > 0 { &paths[..own] } else { paths };
+    let is_read = |path: &str| code.index.file(path).is_some_and(|file| ledger.covered_lines(file) >= file.lines);
+    let positions: Vec<usize> = match page {
+        None if !paths.iter().all(|path| is_read(path)) => {
+            (0..paths.len()).filter(|at| !is_read(paths[*at])).take(size).collect()
+        }
+        _ => (0..paths.len()).skip(page.unwrap_or(1).saturating_sub(1).saturating_mul(size)).take(size).collect(),
+    };
+    let after = positions.last()? + 1;
+
+    let mut text = String::new();
+    for path in positions.into_iter().map(|at| paths[at]) {
+        let mut parts = vec![printable(path)];
+        if let Some(file) = code.index.position(path) {
+            let (facts, view) = (&code.index.files[file], &code.views[file]);
+            let findings = count(code.findings_in(path).count(), "finding");
+            parts.push(format!(
+                "{}, {} lines, complexity {}, {findings}",
+                view.grade,
+                facts.lines,
+                facts.worst_complexity()
+            ));
+            parts.extend(Some(view.risk.reasons.join(", ")).filter(|reasons| !reasons.is_empty()));
+            match ledger.first_unread(path, &[]) {
+                1 => {}
+                first if first > facts.lines => parts.push("read".into()),
+                first => parts.push(format!("unread from line {first}")),
+            }
+        }
+        text += &(parts.join(" | ") + "\n");
+    }
+    if after < paths.len() {
+        text += &say("more_pages", context! { more => paths.len() - after, page => after / size + 1 });
+    }
+    Some(Output { text, ..Output::default() })
+}
+
+fn search(toolbox: &Toolbox<'_>, paths: &[&str], wanted: &str, page: usize) -> Option<Output> {
+    let wanted = wanted.to_ascii_lowercase();
+    let matches_in = |path: &&str| -> Vec<(String, u32, String)> {
+        let text = toolbox.code.text(path).unwrap_or_default();
+        let lower = text.to_ascii_lowercase();
+        let lines = (1..).zip(text.lines().zip(lower.lines())).filter(|(_, (_, lower))| lower.contains(&wanted));
+        lines.map(|(number, (line, _))| ((*path).to_owned(), number, printable(&clip(line.trim(), 200)))).collect()
+    };
+    let matches: Vec<(String, u32, String)> = paths.par_iter().flat_map_iter(matches_in).collect();
+    let skipped = (page - 1).saturating_mul(toolbox.page_size);
+    let on_page = matches.get(skipped..)?.chunks(toolbox.page_size).next()?;
+
+    let mut output = Output::default();
+    for same_file in on_page.chunk_by(|a, b| a.0 == b.0) {
+        output.text += &(printable(&same_file[0].0) + "\n");
+        for (path, number, line) in same_file {
+            output.text += &format!("{number}: {line}\n");
+            output.shown.push(Shown { path: path.clone(), lines: *number..=*number, is_reading: false });
+        }
+    }
+    if skipped + on_page.len() < matches.len() {
+        output.text +=
+            &say("more_pages", context! { more => matches.len() - skipped - on_page.len(), page => page + 1 });
+    }
+    Some(output)
+}

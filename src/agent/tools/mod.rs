@@ -1,0 +1,170 @@
+//! The model's four tools. Each is a struct of arguments, from which its schema is derived, and a
+//! function. A mistake in a call is an `Err` with advice for the model, and never ends a run.
+
+mod analyze_file;
+mod list_files;
+mod read_file;
+mod write_report;
+
+use std::sync::{Arc, LazyLock};
+
+use minijinja::context;
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::lines::Shown;
+use super::prompts::say;
+use super::{Agenda, Agent, Codebase, SharedLedger};
+use crate::model::{Flaw, ToolCall};
+use crate::text::{clip, count, name_of, printable};
+
+pub const NAMES: [&str; 4] = ["list_files", "analyze_file", "read_file", "write_report"];
+
+/// The most that one result may weigh, however much room there is.
+const MAX_RESULT: u64 = 7_000;
+
+/// What one call can see.
+#[derive(Clone, Copy)]
+pub struct Toolbox<'a> {
+    pub code: &'a Codebase,
+    pub ledger: &'a SharedLedger,
+    pub agenda: &'a dyn Agenda,
+    /// The most that the result may weigh.
+    pub room: u64,
+    pub page_size: usize,
+    /// Lines of this conversation that are not covered yet.
+    pub in_view: &'a [Shown],
+}
+
+#[derive(Default)]
+pub struct Output {
+    pub text: String,
+    pub shown: Vec<Shown>,
+    /// The same call would now give what follows.
+    pub has_more: bool,
+    /// The conversation had no room for all of it.
+    pub lacked_room: bool,
+    pub handed_in: Option<write_report::HandedIn>,
+}
+
+impl Output {
+    fn no_room() -> Self {
+        Self { text: say("no_room", context! {}), has_more: true, lacked_room: true, ..Self::default() }
+    }
+}
+
+type Advice = String;
+
+impl<'a> Toolbox<'a> {
+    pub fn of(agent: &Agent<'a>) -> Self {
+        Self::new(agent.code, agent.ledger, agent.agenda)
+    }
+
+    pub fn new(code: &'a Codebase, ledger: &'a SharedLedger, agenda: &'a dyn Agenda) -> Self {
+        Self { code, ledger, agenda, room: MAX_RESULT, page_size: 40, in_view: &[] }
+    }
+
+    pub fn run(&self, call: &ToolCall) -> Result<Output, Advice> {
+        let arguments = match &call.flaw {
+            Some(Flaw::CutOff) => return Err(say("cut_off", context! {})),
+            Some(Flaw::NotJson(cause)) => return Err(bad_arguments(format!("not valid JSON: {cause}"))),
+            None => serde_json::from_str(&call.arguments).map_err(bad_arguments)?,
+        };
+        match call.name.as_str() {
+            "list_files" => list_files::run(self, parse(arguments).map_err(bad_arguments)?),
+            "analyze_file" => analyze_file::run(self, &parse(arguments).map_err(bad_arguments)?),
+            "read_file" => read_file::run(self, &parse(arguments).map_err(bad_arguments)?),
+            "write_report" => write_report::run(self, arguments),
+            other => Err(say("unknown_tool", context! { name => printable(&clip(other, 60)) })),
+        }
+    }
+
+    /// The path that the model means, and the file's masked text.
+    fn open(&self, named: &str) -> Result<(&'a str, Arc<str>), Advice> {
+        let (workspace, path) = (&self.code.workspace, printable(&clip(named, 200)));
+        let Some(found) = workspace.locate(named) else {
+            let Some(relative) = workspace.relative(named) else { return Err(say("outside_root", context! { path })) };
+            let mut known = self.code.index.files.iter().map(|file| &file.path);
+            let similar = known
+                .find(|known| name_of(known).eq_ignore_ascii_case(name_of(&relative)))
+                .map(|known| printable(known));
+            return Err(say("unknown_path", context! { path, similar }));
+        };
+        let text = self.code.text(found).map_err(|reason| say("unreadable", context! { path, reason }))?;
+        Ok((found, text))
+    }
+}
+
+fn parse<T: DeserializeOwned>(arguments: Value) -> Result<T, String> {
+    serde_path_to_error::deserialize(arguments).map_err(|error| error.to_string())
+}
+
+fn bad_arguments(cause: impl ToString) -> Advice {
+    say("bad_arguments", context! { cause => printable(&clip(&cause.to_string(), 200)) })
+}
+
+pub fn is_reading(call: &ToolCall) -> bool {
+    call.flaw.is_none() && NAMES[..3].contains(&call.name.as_str())
+}
+
+/// What a call is about, for the progress display.
+pub fn subject(call: &ToolCall) -> String {
+    let arguments: Value = serde_json::from_str(&call.arguments).unwrap_or_default();
+    if let Some(findings) = arguments["findings"].as_array() {
+        return count(findings.len(), "finding");
+    }
+    let named = [&arguments["path"], &arguments["contains"]]
+        .into_iter()
+        .chain(arguments["paths"].as_array().into_iter().flatten());
+    crate::text::some_of(named.filter_map(Value::as_str), 3)
+}
+
+/// The tools as `{"name", "description", "parameters"}`.
+pub fn specifications() -> &'static [Value] {
+    static ALL: LazyLock<Vec<Value>> = LazyLock::new(|| {
+        let schemas = [
+            schema::<list_files::ListFiles>(),
+            schema::<analyze_file::AnalyzeFile>(),
+            schema::<read_file::ReadFile>(),
+            schema::<write_report::WriteReport>(),
+        ];
+        let described = NAMES.into_iter().zip(schemas);
+        described
+            .map(|(name, schema)| json!({"name": name, "description": say(name, context! {}), "parameters": schema}))
+            .collect()
+    });
+    &ALL
+}
+
+/// A schema that every server takes: inlined, and without what costs tokens and says nothing.
+pub fn schema<T: JsonSchema>() -> Schema {
+    let trim = RecursiveTransform(|schema: &mut Schema| {
+        for noise in ["title", "format", "minimum", "default"] {
+            schema.remove(noise);
+        }
+        if let Some(Value::Array(types)) = schema.get("type") {
+            schema.insert("type".into(), types[0].clone());
+        }
+    });
+    let settings = SchemaSettings::draft07().with(|settings| {
+        settings.inline_subschemas = true;
+        settings.meta_schema = None;
+    });
+    settings.with_transform(trim).into_generator().into_root_schema_for::<T>()
+}
+
+/// A source line with its number. Only a line's end could pass for the start of something else.
+pub fn numbered(number: u32, line: &str) -> String {
+    let line = clip(line.trim_end(), 500);
+    format!(
+        "{number}: {}\n",
+        line.replace(
+            |character: char| character != '\t'
+                && (character.is_control() || matches!(character, '\u{2028}' | '\u{2029}')),
+            "␤"
+        )
+    )
+}

@@ -1,0 +1,67 @@
+//! `read_file`: numbered source.
+
+use minijinja::context;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Advice, MAX_RESULT, Output, Toolbox, numbered};
+use crate::agent::lines::Shown;
+use crate::agent::prompts::say;
+use crate::model::weight;
+use crate::text::printable;
+
+/// The heading, and the advice on how to get the rest.
+const MARGINS: u64 = 60;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ReadFile {
+    #[serde(alias = "file")]
+    path: String,
+    start_line: Option<u32>,
+    end_line: Option<u32>,
+}
+
+pub fn run(toolbox: &Toolbox<'_>, arguments: &ReadFile) -> Result<Output, Advice> {
+    let (path, text) = toolbox.open(&arguments.path)?;
+    let (lines, shown_path): (Vec<&str>, _) = (text.lines().collect(), printable(path));
+    let total = lines.len() as u32;
+    let last = arguments.end_line.filter(|line| *line > 0).unwrap_or(total).min(total);
+    let unread = || Some(toolbox.ledger.lock().first_unread(path, toolbox.in_view)).filter(|line| *line <= last);
+    let first = arguments.start_line.or_else(unread).unwrap_or(1).max(1);
+    if first > last {
+        return Err(say("past_the_end", context! { path => shown_path, lines => total }));
+    }
+
+    let mut left = toolbox.room.min(MAX_RESULT).saturating_sub(MARGINS + weight(path));
+    let rendered = (first..=last).map(|number| numbered(number, lines[number as usize - 1]));
+    let mut rendered: Vec<String> =
+        rendered.take_while(|line| left.checked_sub(weight(line)).map(|rest| left = rest).is_some()).collect();
+    let mut next = first + rendered.len() as u32;
+    if rendered.is_empty() {
+        return Ok(Output::no_room());
+    }
+    // Stop between two members, unless that wastes most of the room.
+    let facts = toolbox.code.index.file(path);
+    if let Some(cut_member) = facts.and_then(|facts| facts.member_at(next)).filter(|_| next <= last)
+        && cut_member.start_line > first + (next - first) / 2
+    {
+        next = cut_member.start_line;
+        rendered.truncate((next - first) as usize);
+    }
+
+    let mut text = format!("# {shown_path}, lines {first}-{} of {total}\n{}", next - 1, rendered.concat());
+    for found in toolbox.code.findings_in(path).filter(|found| (first..next).contains(&found.line)).take(10) {
+        let note = printable(&format!("rule {} reports line {}", found.rule, found.line)) + "\n";
+        text.extend(left.checked_sub(weight(&note)).map(|rest| left = rest).map(|()| note));
+    }
+    if next <= last {
+        text += &say("more_lines", context! { next, last, is_large => last - next > 400 });
+    }
+    Ok(Output {
+        text,
+        shown: vec![Shown { path: path.into(), lines: first..=next - 1, is_reading: true }],
+        has_more: next <= last && (arguments.start_line.is_none() || toolbox.room < MAX_RESULT),
+        lacked_room: next <= last && toolbox.room < MAX_RESULT,
+        handed_in: None,
+    })
+}

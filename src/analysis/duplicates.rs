@@ -1,0 +1,108 @@
+//! Blocks of code that stand in more than one place, formatting and comments aside.
+
+use std::hash::{Hash, Hasher};
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHasher};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Index;
+use super::parse::Tree;
+
+/// A block is this many lines of statements; braces alone do not make a line.
+const BLOCK_LINES: usize = 10;
+
+#[derive(Debug, Clone, Copy)]
+pub struct LineHash {
+    line: u32,
+    hash: u32,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Duplicate {
+    /// The length of the first place.
+    pub lines: u32,
+    pub places: Vec<Place>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Place {
+    pub file: String,
+    pub line: u32,
+    pub end_line: u32,
+}
+
+/// A hash of the tokens on each line inside a member's body. Tables of data are left out.
+pub(super) fn line_hashes(tree: &Tree<'_>) -> Vec<LineHash> {
+    let bodies = tree.root().descendants_except(|node| node.is("block")).filter(|node| node.is("block"));
+    let code = bodies.flat_map(|body| {
+        body.descendants_except(|node| matches!(node.kind(), "initializer_expression" | "collection_expression"))
+    });
+    let (mut hashes, mut line_end): (Vec<LineHash>, usize) = (Vec::new(), 0);
+    for token in code.filter(|node| node.is_leaf()) {
+        if token.range().start >= line_end {
+            hashes.push(LineHash { line: token.line(), hash: 0 });
+            line_end = tree.line_range(token.line()).end + 1;
+        }
+        if let Some(current) = hashes.last_mut() {
+            current.hash = hash_of((current.hash, token.text())) as u32;
+        }
+    }
+    hashes
+}
+
+fn hash_of(value: impl Hash) -> u64 {
+    let mut hasher = FxHasher::default();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// The duplicated blocks of the files that `counts` accepts, the most repeated lines first.
+pub fn find(index: &Index, counts: impl Fn(usize) -> bool) -> Vec<Duplicate> {
+    type Start = (u32, u32);
+    let mut windows: Vec<(u64, Start)> = Vec::new();
+    for (file, facts) in index.files.iter().enumerate().filter(|(file, _)| counts(*file)) {
+        let hash = |window: &[LineHash]| window.iter().fold(0, |hash, line| hash_of((hash, line.hash)));
+        windows.extend(
+            (0..).zip(facts.line_hashes.windows(BLOCK_LINES)).map(|(at, window)| (hash(window), (file as u32, at))),
+        );
+    }
+    windows.par_sort_unstable();
+
+    let mut groups: Vec<Vec<Start>> = Vec::new();
+    for same in windows.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1) {
+        let mut starts: Vec<Start> = same.iter().map(|(_, start)| *start).collect();
+        starts.dedup_by(|later, earlier| later.0 == earlier.0 && later.1 - earlier.1 < BLOCK_LINES as u32);
+        groups.extend(Some(starts).filter(|starts| starts.len() > 1));
+    }
+    groups.sort_unstable();
+
+    // A window whose first two places go on from an earlier window's is the same block.
+    let mut blocks: Vec<(Vec<Start>, u32)> = Vec::new();
+    let mut continuing: FxHashMap<[Start; 2], usize> = FxHashMap::default();
+    for starts in groups {
+        let block = continuing.remove(&[starts[0], starts[1]]).unwrap_or(blocks.len());
+        continuing.insert([starts[0], starts[1]].map(|(file, at)| (file, at + 1)), block);
+        match blocks.get_mut(block) {
+            Some((first, extra)) => {
+                *extra += 1;
+                first.retain(|(file, at)| starts.binary_search(&(*file, at + *extra)).is_ok());
+            }
+            None => blocks.push((starts, 0)),
+        }
+    }
+
+    let place = |(file, at): Start, extra: u32| {
+        let (facts, at) = (&index.files[file as usize], at as usize);
+        let end_line = facts.line_hashes[at + extra as usize + BLOCK_LINES - 1].line;
+        Place { file: facts.path.clone(), line: facts.line_hashes[at].line, end_line }
+    };
+    let mut duplicates: Vec<Duplicate> = blocks
+        .into_iter()
+        .map(|(starts, extra)| starts.into_iter().map(|start| place(start, extra)).collect::<Vec<_>>())
+        .map(|places| Duplicate { lines: places[0].end_line - places[0].line + 1, places })
+        .collect();
+    duplicates.sort_by_key(|duplicate| std::cmp::Reverse(duplicate.lines as usize * (duplicate.places.len() - 1)));
+    duplicates
+}

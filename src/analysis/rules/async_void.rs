@@ -1,0 +1,52 @@
+use super::{Check, Node, Rule, Severity};
+use crate::analysis::infer::Typed;
+
+pub const RULE: Rule = Rule {
+    id: "async-void",
+    severity: Severity::Warning,
+    equivalents: &["S3168", "VSTHRD100", "MA0155"],
+    summary: "An async method returns void.",
+    why: "No caller can await it or catch what it throws: an exception in it ends the process.",
+    fix: "Return `Task`, and await the call.",
+    bad: "async void Save() { await Task.Delay(1); }",
+    good: "async Task Save() { await Task.Delay(1); }",
+    quiet: "event handlers (by signature, by an `On…` name, or subscribed with `+=` or passed as a callback), overrides, \
+            virtual, partial and interface members, and Unity's messages.",
+    kinds: &["method_declaration", "local_function_statement"],
+    check,
+};
+
+const UNITY_MESSAGES: [&str; 5] = ["Awake", "Start", "Update", "LateUpdate", "FixedUpdate"];
+
+fn check<'a>(method: Node<'a>, check: &mut Check<'a>) -> Option<()> {
+    let returns = method.field("returns").or(method.field("type"))?;
+    if returns.text() != "void" || !method.has_modifier("async") {
+        return None;
+    }
+    let name_node = method.field("name")?;
+    let name = name_node.text().to_owned();
+    let signature_is_given = ["override", "virtual", "partial"].iter().any(|modifier| method.has_modifier(modifier))
+        || method.child("explicit_interface_specifier").is_some();
+    let named_like_a_handler = name.strip_prefix("On").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    if signature_is_given || named_like_a_handler || has_handler_signature(method) || is_passed_as_callback(method, &name) {
+        return None;
+    }
+    let message = format!("`{name}` is `async void`: it cannot be awaited, and an exception in it ends the process");
+    check.report(name_node, name_node, message).only_if(move |lookup| {
+        let in_unity = || lookup.type_of(&Typed::This).is_some_and(|own| lookup.inherits(&own, |base| base.ends_with("Behaviour")));
+        !lookup.is_subscribed(&name) && !lookup.is_inherited(&name) && !(UNITY_MESSAGES.contains(&&*name) && in_unity())
+    });
+    Some(())
+}
+
+fn has_handler_signature(method: Node<'_>) -> bool {
+    let parameters: Vec<Node<'_>> = method.field("parameters").into_iter().flat_map(Node::children).collect();
+    let is_event_data = |parameter: &Node<'_>| parameter.field("type").is_some_and(|written| written.simple_name().ends_with("EventArgs"));
+    parameters.last().is_some_and(is_event_data) || (parameters.len() == 2 && parameters[0].field_text("name") == "sender")
+}
+
+/// As in `new Timer(Tick)`, where the delegate's type leaves no choice.
+fn is_passed_as_callback(method: Node<'_>, name: &str) -> bool {
+    let mut arguments = method.owner().unwrap_or(method.tree.root()).subtree().filter(|node| node.is("argument"));
+    arguments.any(|argument| argument.children().last().is_some_and(|value| value.simple_name() == name && !value.is_in_nameof()))
+}

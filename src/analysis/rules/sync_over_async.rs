@@ -1,0 +1,118 @@
+use super::{Check, Node, Rule, Severity};
+use crate::analysis::index::Lookup;
+use crate::analysis::infer::{Typed, first_parameter_of};
+
+pub const RULE: Rule = Rule {
+    id: "sync-over-async",
+    severity: Severity::Warning,
+    equivalents: &["CA1849", "S4462", "VSTHRD002", "VSTHRD103", "MA0042", "MA0045", "xUnit1031"],
+    summary: "A thread blocks on a task.",
+    why: "`.Result`, `.Wait()` and `.GetAwaiter().GetResult()` hold a thread until the task ends. Under load that \
+          starves the thread pool, and on a UI thread or in classic ASP.NET it deadlocks.",
+    fix: "Await the task, and make the caller async.",
+    bad: "string Load(HttpClient http) => http.GetStringAsync(\"/a\").Result;",
+    good: "async Task<string> Load(HttpClient http) => await http.GetStringAsync(\"/a\");",
+    quiet: "a `Result` or `Wait` of anything that is not known to be a task. Listed as dropped: a task known to be \
+            complete (awaited, waited for, tested, or passed to `ContinueWith`), `Main`, and `Task.Run(…)` itself.",
+    kinds: &["member_access_expression", "member_binding_expression"],
+    check,
+};
+
+/// How far back a sign that the task is complete is looked for, in syntax nodes.
+const LOOK_BACK: usize = 2_000;
+
+fn check<'a>(access: Node<'a>, check: &mut Check<'a>) -> Option<()> {
+    let form = access.simple_name();
+    if !matches!(form, "Result" | "Wait" | "GetResult" | "WaitAll" | "WaitAny") || access.is_in_nameof() {
+        return None;
+    }
+    let (receiver, name) = access.as_access()?;
+    let is_called = access.role() == "function";
+    let is_assigned = access.role() == "left" && access.parent()?.is("assignment_expression");
+    let task = match form {
+        "Result" if !is_called && !is_assigned => receiver,
+        "Wait" if is_called => receiver,
+        "GetResult" if is_called => receiver.bare().as_call().filter(|call| call.name == "GetAwaiter")?.receiver?,
+        "WaitAll" | "WaitAny" if is_called && receiver.simple_name() == "Task" => receiver,
+        _ => return None,
+    };
+    let task = without_configure_await(task);
+    let message = match form {
+        "Result" => format!("`.Result` blocks the thread until {} completes", check.quote(task)),
+        "Wait" => format!("`.Wait()` blocks the thread until {} completes", check.quote(task)),
+        "GetResult" => format!("`.GetAwaiter().GetResult()` blocks the thread until {} completes", check.quote(task)),
+        _ => format!("`Task.{form}` blocks the thread while its tasks run"),
+    };
+    let (typed, exemption) = (check.type_of(task), exemption(access, task, check));
+    let named_like_a_task = task.simple_name().to_ascii_lowercase().ends_with("task");
+    check.report(access, name, message).exempt(exemption).only_if(move |lookup| is_task(lookup, &typed, named_like_a_task));
+    Some(())
+}
+
+fn is_task(lookup: &Lookup<'_>, typed: &Typed, named_like_a_task: bool) -> bool {
+    match lookup.type_of(typed) {
+        Some(resolved) => lookup.is_task(&resolved),
+        None => named_like_a_task && !lookup.has_other_awaitables(),
+    }
+}
+
+fn without_configure_await(task: Node<'_>) -> Node<'_> {
+    let configured = task.bare().as_call().filter(|call| call.name == "ConfigureAwait");
+    configured.and_then(|call| call.receiver).unwrap_or(task).bare()
+}
+
+fn exemption<'a>(access: Node<'a>, task: Node<'a>, check: &Check<'a>) -> Option<&'static str> {
+    let function = access.function();
+    if is_complete(access, task, check) {
+        Some("the task is known to be complete")
+    } else if function.is_none_or(|function| function.field_text("name") == "Main") && access.owner().is_none_or(|_| function.is_some()) {
+        Some("blocking in the program's entry point holds up nothing else")
+    } else if task.as_call().is_some_and(|call| call.name == "Run" && call.is_on("Task")) {
+        Some("`Task.Run` is the deliberate way to block without a deadlock")
+    } else {
+        None
+    }
+}
+
+fn is_complete<'a>(access: Node<'a>, task: Node<'a>, check: &Check<'a>) -> bool {
+    let declared = task.of_kind("identifier").and_then(|name| check.locals.declaration(name));
+    let lambda_of = declared.and_then(first_parameter_of);
+    let value = check.locals.initial_value(task).unwrap_or(task).bare();
+    if lambda_of.is_some_and(|call| call.name == "ContinueWith")
+        || value.is("await_expression")
+        || value.as_call().is_some_and(|call| call.name == "FromResult")
+    {
+        return true;
+    }
+    // For `tasks[i]`, or an item of a loop or a query, waiting for the collection is what counts.
+    let collection = task.of_kind("element_access_expression").and_then(|item| item.field("expression"));
+    let collection = collection.or(lambda_of.and_then(|call| call.receiver)).or(declared.and_then(|declared| declared.field("right")));
+    let subject = collection.and_then(|items| items.subtree().find(|node| node.is("identifier"))).unwrap_or(task);
+    let is_subject = |node: Node<'a>| without_configure_await(node).same_code(subject) || node.same_code(task);
+
+    access.preceding_in(access.member()).take(LOOK_BACK).filter(|earlier| !earlier.contains(access)).any(|earlier| {
+        if earlier.is("await_expression") {
+            return earlier.children().next().is_some_and(|awaited| is_subject(awaited) || waits_for(awaited, subject, check));
+        }
+        match earlier.as_access() {
+            Some((receiver, name)) => match name.text() {
+                "IsCompleted" | "IsCompletedSuccessfully" | "Status" | "Wait" | "Result" => is_subject(receiver),
+                "WaitAll" => earlier.parent().is_some_and(|call| waits_for(call, subject, check)),
+                _ => false,
+            },
+            None => false,
+        }
+    })
+}
+
+/// Whether `Task.WhenAll(…)` or the like covers a task, directly or through a list that holds it.
+fn waits_for<'a>(waiting: Node<'a>, task: Node<'a>, check: &Check<'a>) -> bool {
+    let waiting = without_configure_await(waiting);
+    let waiting = check.locals.initial_value(waiting).unwrap_or(waiting);
+    let Some(call) = waiting.as_call().filter(|call| matches!(call.name, "WhenAll" | "WaitAll" | "WhenAny")) else { return false };
+    call.arguments().any(|argument| {
+        let added_to_it = |node: Node<'a>| node.same_code(task) && node.passed_to().is_some_and(|add| add.is_on(argument.text()));
+        check.locals.initial_value(argument).into_iter().chain([argument]).flat_map(Node::subtree).any(|node| node.same_code(task))
+            || waiting.preceding_in(waiting.member()).take(LOOK_BACK).any(added_to_it)
+    })
+}

@@ -1,0 +1,170 @@
+//! Credentials in text. The rule that reports them and the mask that hides them share this one
+//! search, so whatever is reported is also hidden. The mask also hides what is too unsure to report.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+pub const MASK: &str = "[masked]";
+
+#[derive(Debug, Clone)]
+pub struct Secret {
+    pub range: Range<usize>,
+    pub kind: &'static str,
+    /// It does not look like a sample, a setting's name or a message.
+    pub is_credible: bool,
+}
+
+/// Words, one of which is in every credential or right before it. Most files have none.
+static HINT: LazyLock<Regex> = LazyLock::new(|| {
+    compile(
+        r"(?i:passw|pwd|secret|token[\x22'\]\s]*[=:>]|key[\x22'\]\s]*[=:>])|PRIVATE KEY|://[^\s/@]+@|AKIA|gh[pousr]_|github_pat_|xox[abps]-|sk[-_]|AIza|eyJ",
+    )
+});
+
+/// The first group that took part in a match is the credential.
+static SHAPES: LazyLock<[(&str, Regex); 5]> = LazyLock::new(|| {
+    [
+        ("private key", compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----([^-]{40,})")),
+        (
+            "access token",
+            compile(
+                r"\b(AKIA[0-9A-Z]{16}|gh[pousr]_\w{30,}|github_pat_\w{30,}|xox[abps]-[\w-]{10,}|sk_(?:live|test)_\w{16,}|sk-[\w-]{20,}|AIza[\w-]{35}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})",
+            ),
+        ),
+        ("password in a URL", compile(r"://[^\s/:@\x22]+:([^\s/@\x22]+)@")),
+        (
+            "password in a connection string",
+            compile(
+                r"(?i)[;\x22'>] ?(?:password|pwd|accountkey|sharedaccesskey)=([^;\x22'\s<]+)|; ?(?:password|pwd) = ([^;\x22'\s<]+)",
+            ),
+        ),
+        (
+            "credential",
+            compile(
+                r"(?i)(?:passw(?:or)?d|pwd|secret|token|(?:api|access|secret|private|signing|encryption|account|jwt|auth)[_-]?key)(?:[\x22'\]]*\s*(?:\{ get;[^}]*\}\s*)?(?:=>?|==|:|\?\?=?)\s*@?\x22((?:[^\x22\\\n]|\\.)+)\x22|>([^<\s]+)</)",
+            ),
+        ),
+    ]
+});
+
+fn compile(pattern: &str) -> Regex {
+    RegexBuilder::new(pattern).unicode(false).build().expect("a fixed, valid pattern")
+}
+
+/// The credentials of a text in order, none overlapping another.
+pub fn find(text: &str) -> Vec<Secret> {
+    if !HINT.is_match(text.as_bytes()) {
+        return Vec::new();
+    }
+    let mut found: Vec<Secret> = Vec::new();
+    for (kind, shape) in SHAPES.iter() {
+        for groups in shape.captures_iter(text.as_bytes()) {
+            let (Some(whole), Some(value)) = (groups.get(0), groups.iter().skip(1).flatten().next()) else { continue };
+            let (Some(lead), Some(secret)) = (text.get(whole.start()..value.start()), text.get(value.range())) else {
+                continue;
+            };
+            if *kind == "private key" || !is_placeholder(secret) {
+                found.push(Secret { range: value.range(), kind, is_credible: is_credible(kind, lead, secret) });
+            }
+        }
+    }
+    found.sort_by_key(|secret| (secret.range.start, !secret.is_credible));
+    found.dedup_by(|later, earlier| {
+        let overlaps = later.range.start < earlier.range.end;
+        if overlaps {
+            earlier.range.end = earlier.range.end.max(later.range.end);
+        }
+        overlaps
+    });
+    found
+}
+
+/// The text with its credentials hidden and its lines where they were.
+pub fn mask(text: &str) -> Cow<'_, str> {
+    let secrets = find(text);
+    if secrets.is_empty() { text.into() } else { mask_part(text, 0..text.len(), &secrets).into() }
+}
+
+/// One part of a text whose credentials are already known.
+pub fn mask_part(text: &str, part: Range<usize>, secrets: &[Secret]) -> String {
+    let (mut masked, mut at) = (String::new(), part.start);
+    let first = secrets.partition_point(|secret| secret.range.end <= part.start);
+    for secret in secrets[first..].iter().take_while(|secret| secret.range.start < part.end) {
+        let hidden = secret.range.start.max(at)..secret.range.end.min(part.end);
+        masked += &text[at..hidden.start];
+        masked += MASK;
+        masked.extend(text[hidden.clone()].matches('\n'));
+        at = hidden.end;
+    }
+    masked + &text[at..part.end]
+}
+
+/// A hole to be filled in, which a reviewer needs to see.
+fn is_placeholder(value: &str) -> bool {
+    value.len() < 3
+        || value == MASK
+        || value.starts_with(['{', '<', '%', '[', '('])
+        || value.starts_with("${")
+        || value.starts_with("$(")
+}
+
+fn is_credible(kind: &str, lead: &str, value: &str) -> bool {
+    const SAMPLES: [&str; 13] = [
+        "example",
+        "sample",
+        "dummy",
+        "fake",
+        "your",
+        "placeholder",
+        "changeme",
+        "change_me",
+        "xxx",
+        "***",
+        "...",
+        "todo",
+        "_test_",
+    ];
+    let lower = value.to_ascii_lowercase();
+    let has = |test: fn(&char) -> bool| value.chars().any(|character| test(&character));
+    let is_sample = SAMPLES.iter().any(|word| lower.contains(word));
+    let repeats_its_name =
+        lead.to_ascii_lowercase().contains(&lower) || matches!(&*lower, "password" | "pass" | "secret");
+    match kind {
+        "private key" => value.chars().filter(char::is_ascii_alphanumeric).count() >= 40 && !value.contains('{'),
+        "access token" => {
+            has(char::is_ascii_digit) && !lower.contains("xxx") && !lower.contains("_test_") && !lower.contains("your")
+        }
+        // Names of settings, headers, routes and messages are words; credentials mix in digits.
+        "credential" => {
+            let is_prose_or_path = value.contains([' ', '{']) || value.contains("://") || value.starts_with('/');
+            let mixed = has(char::is_ascii_digit) && has(char::is_ascii_alphabetic);
+            let long_enough = value.len() >= if lead.to_ascii_lowercase().starts_with('p') { 6 } else { 12 };
+            mixed && long_enough && !is_prose_or_path && !is_sample && !repeats_its_name
+        }
+        _ => !is_sample && !repeats_its_name && !value.contains('{'),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn masking_keeps_lines_and_the_code_around() {
+        let key = format!("-----BEGIN PRIVATE KEY-----\n{0}\n{0}\n-----END PRIVATE KEY-----", "Ab1".repeat(20));
+        let text = format!("var c = \"Server=db;Password=hunter22;\";\n{key}\nApiKey =\n  \"abc123\";");
+        let masked = mask(&text);
+        assert_eq!(masked.lines().count(), text.lines().count());
+        assert!(masked.starts_with("var c = \"Server=db;Password=[masked];\";"));
+        assert!(!masked.contains("Ab1") && !masked.contains("abc123"));
+    }
+
+    #[test]
+    fn holes_stay_visible() {
+        let text = "var c = $\"Server=db;Password={password}\"; var password = Read(\"x\");";
+        assert_eq!(mask(text), text);
+    }
+}

@@ -1,0 +1,112 @@
+//! Flags, progress, telemetry and the exit status. This is the only code that prints, and it uses
+//! the library's public API and no other.
+
+mod flags;
+mod progress;
+mod signals;
+mod telemetry;
+
+use std::io::{ErrorKind, IsTerminal, Write};
+
+use clap::Parser;
+use sterling::{Error, Outcome, Request};
+
+use flags::{Cli, Command};
+use progress::Progress;
+
+pub fn run() -> u8 {
+    let cli = Cli::parse();
+    let command = cli.command.unwrap_or(Command::Review(cli.review));
+    let telemetry = telemetry::start();
+    let status = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => {
+            let status = runtime.block_on(execute(command));
+            // A name lookup that still hangs must not hold up the exit.
+            runtime.shutdown_background();
+            status
+        }
+        Err(cause) => complain(&format!("cannot start: {cause}"), 1),
+    };
+    if let Some(warning) = telemetry.and_then(telemetry::Telemetry::finish) {
+        progress::log(&format!("warning: {warning}"));
+    }
+    status
+}
+
+async fn execute(command: Command) -> u8 {
+    match command {
+        Command::Review(flags) => attend(flags.request(), flags.common.headless, sterling::review, conclude).await,
+        Command::Analyze(flags) => attend(flags.request(), flags.headless, sterling::analyze, conclude).await,
+        Command::Rules { id } => sterling::rules(id.as_deref()).map_or_else(|error| fail(&error), |text| print(&text)),
+    }
+}
+
+/// Runs a job with progress and signals, and turns what it returns into the exit status.
+async fn attend<T>(
+    mut request: Request,
+    headless: bool,
+    job: impl AsyncFnOnce(Request) -> Result<T, Error>,
+    conclude: impl FnOnce(T) -> u8,
+) -> u8 {
+    let (sender, mut events) = tokio::sync::mpsc::unbounded_channel();
+    request.events = Some(sender);
+    request.color = !headless && std::io::stdout().is_terminal();
+    let signal = signals::watch(request.cancel.clone());
+    let mut progress = Progress::new(headless);
+    let mut job = std::pin::pin!(telemetry::in_callers_trace(job(request)));
+    let result = loop {
+        tokio::select! {
+            biased;
+            Some(event) = events.recv() => progress.show(&event),
+            result = &mut job => break result,
+        }
+    };
+    while let Ok(event) = events.try_recv() {
+        progress.show(&event);
+    }
+    drop(progress);
+    let status = result.map_or_else(|error| fail(&error), conclude);
+    signal.get().copied().unwrap_or(status)
+}
+
+fn conclude(outcome: Outcome) -> u8 {
+    let printed = print(&outcome.text);
+    // The text format ends with the summary itself.
+    let summary = outcome.report.summary();
+    if !outcome.text.ends_with(&(summary.join("\n") + "\n")) {
+        outcome.report.notices().iter().for_each(|notice| progress::log(&format!("note: {notice}")));
+        summary.iter().for_each(|line| progress::log(line));
+    }
+    if let Some(path) = &outcome.path {
+        progress::log(&format!("Wrote {}", path.to_string_lossy().replace(char::is_control, "?")));
+    }
+    let status = if printed == 0 { outcome.exit_code() } else { printed };
+    // Freeing a large report piece by piece takes time, and the process is about to end.
+    std::mem::forget(outcome);
+    status
+}
+
+fn print(text: &str) -> u8 {
+    let mut output = anstream::stdout().lock();
+    let written = if text.contains('\u{1b}') {
+        output.write_all(text.as_bytes())
+    } else {
+        std::io::stdout().write_all(text.as_bytes())
+    };
+    match written.and_then(|()| output.flush()) {
+        // `sterling analyze | head` is no failure.
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            complain(&format!("cannot write to standard output: {cause}"), 1)
+        }
+        _ => 0,
+    }
+}
+
+fn fail(error: &Error) -> u8 {
+    complain(&error.to_string(), error.exit_code())
+}
+
+fn complain(message: &str, status: u8) -> u8 {
+    progress::log(&format!("error: {message}"));
+    status
+}

@@ -1,0 +1,181 @@
+//! The one `Finding` that rules, imported tools and the model all produce, and how they merge.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Error;
+use crate::text::{digest, squeeze};
+
+pub const ANALYZER: &str = "analyzer";
+pub const MODEL: &str = "model";
+
+/// How much a finding matters, from least to most.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Worth knowing.
+    Info,
+    /// Should be fixed.
+    #[default]
+    Warning,
+    /// Wrong results, lost data or a security hole.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Info => "info",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
+
+impl FromStr for Severity {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        [Self::Info, Self::Warning, Self::Error]
+            .into_iter()
+            .find(|severity| name.eq_ignore_ascii_case(&severity.to_string()))
+            .ok_or_else(|| Error::usage(format!("`{name}` is not a severity: use error, warning or info")))
+    }
+}
+
+/// One thing that is wrong, at one line.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Relative to the reviewed directory, with forward slashes.
+    pub file: String,
+    /// Counted from 1.
+    pub line: u32,
+    /// How much it matters.
+    pub severity: Severity,
+    /// What is wrong. A model's words are untrusted text.
+    pub message: String,
+    /// `analyzer`, `roslyn`, `model` or an imported tool's name.
+    pub source: String,
+    /// The rule's id, or a model finding's category.
+    pub rule: String,
+    /// Stays the same when lines move, code is reformatted or a model rewords the message.
+    pub fingerprint: String,
+    /// The enclosing type and member.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) symbol: String,
+    /// The source line, with credentials masked.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) evidence: String,
+    /// The smallest change that mends it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) fix: Option<String>,
+    /// Why the model thinks that this tool's finding is wrong.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) dispute: Option<String>,
+    /// Where in the line the code starts, in characters from 1; 0 when only the line is known.
+    #[serde(skip)]
+    pub(crate) column: u32,
+    /// How many characters of the line the code takes.
+    #[serde(skip)]
+    pub(crate) width: u32,
+    /// The last line of the code, where it spans several.
+    #[serde(skip)]
+    pub(crate) end_line: u32,
+    /// The fingerprint without the path, so that it outlives a rename.
+    #[serde(skip)]
+    pub(crate) identity: String,
+}
+
+impl Finding {
+    pub(crate) fn is_from_model(&self) -> bool {
+        self.source == MODEL
+    }
+
+    /// Ties the finding to its code. A model may file one concern under another category next
+    /// time, so its category stays out.
+    pub(crate) fn identify(&mut self, code: &str) {
+        let rule = if self.is_from_model() { MODEL } else { &self.rule };
+        self.identity = digest(&[rule, &self.symbol, &squeeze(code)]);
+    }
+
+    pub(crate) fn dropped(&self, reason: impl Into<String>) -> Dropped {
+        Dropped {
+            file: self.file.clone(),
+            line: self.line,
+            message: self.message.clone(),
+            reason: reason.into(),
+            rule: Some(self.rule.clone()),
+        }
+    }
+}
+
+/// A finding that was left out, and why.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Dropped {
+    pub file: String,
+    pub line: u32,
+    pub message: String,
+    pub reason: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+}
+
+/// A file that was not analysed, and why.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct Skipped {
+    pub path: String,
+    pub reason: String,
+    /// It should have been analysed and could not be, unlike a generated or excluded file.
+    #[serde(skip)]
+    pub failed: bool,
+}
+
+impl Skipped {
+    pub fn on_purpose(path: &str, reason: impl Into<String>) -> Self {
+        Self { path: path.into(), reason: reason.into(), failed: false }
+    }
+
+    pub fn failure(path: &str, reason: impl Into<String>) -> Self {
+        Self { path: path.into(), reason: reason.into(), failed: true }
+    }
+}
+
+/// One list in file and line order, each finding with its fingerprint. On the same line a tool
+/// wins over the model, and the first of two tools that `agree` wins over the second.
+pub fn merge(
+    mut findings: Vec<Finding>,
+    agree: impl Fn(&Finding, &Finding) -> bool,
+    dropped: &mut Vec<Dropped>,
+) -> Vec<Finding> {
+    fn order(found: &Finding) -> impl Ord + '_ {
+        let trust = (found.is_from_model(), found.source != ANALYZER);
+        (&found.file, found.line, trust, found.column, Reverse(found.severity), &found.rule)
+    }
+    findings.sort_by(|a, b| order(a).cmp(&order(b)));
+
+    let mut kept: Vec<Finding> = Vec::new();
+    let mut occurrences: HashMap<(String, String), u32> = HashMap::new();
+    for mut finding in findings {
+        let winner = kept
+            .iter()
+            .rev()
+            .take_while(|earlier| earlier.file == finding.file && earlier.line == finding.line)
+            .filter(|earlier| earlier.source != finding.source)
+            .find(|earlier| finding.is_from_model() || agree(earlier, &finding));
+        if let Some(winner) = winner {
+            dropped.push(finding.dropped(format!("{} already reports this line as {}", winner.source, winner.rule)));
+            continue;
+        }
+        let occurrence = occurrences.entry((finding.file.clone(), finding.identity.clone())).or_default();
+        finding.fingerprint = digest(&[&finding.file, &finding.identity, &occurrence.to_string()]);
+        *occurrence += 1;
+        kept.push(finding);
+    }
+    kept
+}

@@ -1,0 +1,182 @@
+//! From the measured code and the model's ledger to the one report.
+
+use std::mem::take;
+
+use tracing::Span;
+
+use crate::agent::{Codebase, Ending, Ledger};
+use crate::analysis::rules::Rule;
+use crate::error::{Error, Result};
+use crate::finding::{Finding, merge};
+use crate::model::{Session, mark_failed, record_usage};
+use crate::report::{FileReport, Opinion, Report, Run, Style};
+use crate::run::Stop;
+use crate::text::count;
+
+/// What came of wanting a model.
+pub enum Judgment {
+    Declined,
+    /// Why none was there.
+    Absent(String),
+    Given(Box<(Ledger, Run)>, Option<String>),
+}
+
+impl Judgment {
+    /// Closes the run's span and its account. A model that never answered is a failure of the job.
+    pub fn of(session: &Session, span: &Span, ledger: Ledger, ending: Ending, lines_total: u64) -> Result<Self> {
+        let (usage, latencies) = (session.budget.usage(), take(&mut session.learnt().latencies));
+        let stop_name = serde_json::to_value(ending.stop).unwrap_or_default();
+        record_usage(span, usage);
+        span.record("sterling.stop", stop_name.as_str());
+        if !ending.is_complete {
+            mark_failed(span, stop_name.as_str().unwrap_or_default());
+        }
+        if latencies.is_empty() && !ending.is_complete {
+            let is_unasked = session.budget.requests() == 0;
+            match (ending.stop, &ending.error) {
+                (_, Some(error)) => {
+                    return Err(Error::failed(format!("{} did not answer: {error}", session.model.name())));
+                }
+                (Stop::TokenBudget, _) if is_unasked => {
+                    return Err(Error::usage(
+                        "the token budget is too small for even one request: raise --token-budget",
+                    ));
+                }
+                (Stop::ContextWindow, _) => {
+                    return Err(Error::failed(format!(
+                        "a window of {} is too small: a review needs 4,096",
+                        count(session.window(), "token")
+                    )));
+                }
+                _ => {}
+            }
+        }
+        let cost = session.price.map(|price| {
+            let input = (usage.input - usage.cached) as f64 * price.input
+                + usage.cached as f64 * price.cached_input.unwrap_or(price.input);
+            (input + usage.output as f64 * price.output) / 1e6
+        });
+        let run = Run {
+            model: session.model.name(),
+            stop: ending.stop,
+            complete: ending.is_complete,
+            iterations: session.budget.requests(),
+            input_tokens: usage.input,
+            output_tokens: usage.output,
+            cached_tokens: usage.cached,
+            tokens_estimated: usage.estimated,
+            cost,
+            files_read: 0,
+            lines_read: 0,
+            lines_total,
+            tool_calls: ledger.calls,
+            invalid_tool_calls: ledger.bad_calls,
+            latencies,
+        };
+        Ok(Self::Given(Box::new((ledger, run)), ending.error))
+    }
+}
+
+/// `judgment` is unset for a job that never asks a model.
+pub fn report(mut code: Codebase, judgment: Option<Judgment>) -> Report {
+    let mut notices: Vec<String> = Vec::new();
+    let (mut ledger, mut run, error) = match judgment {
+        Some(Judgment::Given(given, error)) => (given.0, Some(given.1), error),
+        other => {
+            notices.extend(other.map(|judgment| without_model(&judgment)));
+            (Ledger::default(), None, None)
+        }
+    };
+
+    let (mut files, mut razor_files) = (Vec::new(), Vec::new());
+    for file in (0..code.views.len()).filter(|file| code.views[*file].in_scope) {
+        let (is_test, lines_read) =
+            (code.index.is_test(file), run.as_ref().map(|_| ledger.covered_lines(&code.index.files[file])));
+        let (facts, view) = (&mut code.index.files[file], &code.views[file]);
+        (if facts.is_razor { &mut razor_files } else { &mut files }).push(FileReport {
+            path: facts.path.clone(),
+            lines: facts.lines,
+            grade: view.grade,
+            grade_reasons: view.grade_reasons.clone(),
+            counts: facts.counts,
+            fan_in: code.index.dependents[file].len(),
+            fan_out: code.index.dependencies[file].len(),
+            is_test,
+            notes: take(&mut facts.notes),
+            lines_read,
+            members: take(&mut facts.members),
+            conditional_members: take(&mut facts.conditional_members),
+        });
+    }
+    if let Some(run) = &mut run {
+        let read =
+            files.iter().chain(&razor_files).filter_map(|file: &FileReport| file.lines_read).filter(|lines| *lines > 0);
+        (run.files_read, run.lines_read) = (read.clone().count(), read.map(u64::from).sum());
+        notices.extend(about_the_run(run, error));
+    }
+    let failures = code.skipped.iter().filter(|skipped| skipped.failed).count();
+    notices.extend((failures > 0).then(|| {
+        format!("{} could not be analysed, so this report says nothing about that code.", count(failures, "file"))
+    }));
+
+    for finding in &mut code.findings {
+        finding.dispute = ledger.files.get(&finding.file).and_then(|file| file.disputes.get(&finding.line)).cloned();
+    }
+    code.findings.extend(ledger.findings().cloned());
+    code.dropped.append(&mut ledger.dropped);
+    let findings = merge(code.findings, say_the_same, &mut code.dropped);
+    code.dropped.sort();
+    code.dropped.dedup();
+    // Notes from the middle of a review are no verdict on the whole.
+    let opinion = if run.as_ref().is_some_and(|run| run.complete) { ledger.opinion } else { Opinion::default() };
+    Report {
+        version: 1,
+        notices,
+        files,
+        razor_files,
+        findings,
+        dropped: code.dropped,
+        skipped: code.skipped,
+        design: code.design,
+        opinion,
+        run,
+        style: Style::default(),
+    }
+}
+
+fn say_the_same(first: &Finding, second: &Finding) -> bool {
+    first.rule == second.rule
+        || Rule::find(&first.rule).is_some_and(|rule| rule.equivalents.contains(&second.rule.as_str()))
+}
+
+fn without_model(judgment: &Judgment) -> String {
+    let lead = "No model reviewed this code: these are measurements and rule findings only.";
+    match judgment {
+        Judgment::Absent(why) => {
+            format!(
+                "{lead} To add one, load a model in LM Studio, or pass `--endpoint URL`, `--config-key ollama` or `--local`. ({why})"
+            )
+        }
+        _ => lead.into(),
+    }
+}
+
+fn about_the_run(run: &Run, error: Option<String>) -> Option<String> {
+    let unread = if run.lines_read < run.lines_total {
+        " Code that it did not read was only measured, and is not cleared."
+    } else {
+        ""
+    };
+    if !run.complete {
+        let error = error.map(|error| format!(" ({error})")).unwrap_or_default();
+        Some(format!(
+            "This review is incomplete: {}{error}, and the model gave no final report. All that it found until then is here.{unread}",
+            run.stop
+        ))
+    } else if run.lines_read == 0 && run.lines_total > 0 {
+        Some("The model ended the review without reading any code, so its silence clears nothing.".into())
+    } else {
+        (run.stop != Stop::Finished && !unread.is_empty())
+            .then(|| format!("The model was asked to wrap up, because {}.{unread}", run.stop))
+    }
+}

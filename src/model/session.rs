@@ -1,0 +1,218 @@
+//! A model with a budget: every request is fitted to the limits, paid for, traced and retried.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use tokio::time::{Instant, sleep, timeout_at};
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+
+use super::fault::Kind;
+use super::gauge::{Gauge, reply_weight};
+use super::{Conversation, Model, ModelError, Reply, lenient, telemetry};
+use crate::budget::{Budget, Seat};
+use crate::run::{Event, Events, Stop, Usage};
+use crate::settings::Price;
+use crate::text::thousands;
+
+/// A reply cannot be of use in fewer tokens.
+const MIN_OUTPUT: u64 = 256;
+/// Servers that do not tell their window have large ones, and say so when a request is too long.
+const ASSUMED_WINDOW: u64 = 128_000;
+const DEFAULT_OUTPUT: u64 = 8_192;
+const RETRIES: usize = 5;
+/// A server that asks for a longer wait has, for this run, said no.
+const LONGEST_WAIT: Duration = Duration::from_secs(300);
+
+pub struct Session {
+    pub model: Arc<dyn Model>,
+    /// The service's name in traces.
+    pub provider: &'static str,
+    pub price: Option<Price>,
+    pub budget: Arc<Budget>,
+    pub events: Events,
+    pub cancel: CancellationToken,
+    /// What the user set.
+    pub context_window: Option<u64>,
+    pub max_output_tokens: Option<u64>,
+    pub learnt: Mutex<Learnt>,
+}
+
+#[derive(Debug, Default)]
+pub struct Learnt {
+    gauge: Gauge,
+    /// The size that overflows have shown the window to have at most.
+    window: Option<u64>,
+    /// The seconds that each answered request took.
+    pub latencies: Vec<f64>,
+}
+
+/// Why there is no reply.
+#[derive(Debug)]
+pub enum Halt {
+    Limit(Stop),
+    /// The conversation does not fit the window.
+    Overflow,
+    Failed(String),
+    Cancelled,
+}
+
+impl Session {
+    pub fn learnt(&self) -> MutexGuard<'_, Learnt> {
+        self.learnt.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn window(&self) -> u64 {
+        let told = self.context_window.or_else(|| self.model.context_window()).unwrap_or(ASSUMED_WINDOW);
+        told.min(self.learnt().window.unwrap_or(u64::MAX))
+    }
+
+    pub fn output_cap(&self) -> u64 {
+        let window = self.window();
+        let wanted = self.max_output_tokens.map_or(DEFAULT_OUTPUT.min(window / 4), |set| set.min(window / 3));
+        wanted.min((self.budget.max_tokens / 16).max(MIN_OUTPUT))
+    }
+
+    pub fn tokens(&self, conversation: &Conversation) -> u64 {
+        self.learnt().gauge.tokens(conversation)
+    }
+
+    /// How much text, by [`super::weight`], fits in so many tokens.
+    pub fn weight_of_tokens(&self, tokens: u64) -> u64 {
+        (tokens as f64 / self.learnt().gauge.scale) as u64
+    }
+
+    /// Holds the budget for the conversation's next request, and returns its output cap. With
+    /// `held_back` tokens, one more request is held too; without, this is the closing request, and
+    /// its cap shrinks to what is left.
+    pub fn reserve(&self, seat: &mut Seat<'_>, input: u64, held_back: Option<u64>) -> Result<u64, Halt> {
+        let cap = self.output_cap().min(self.window().saturating_sub(input));
+        let least = MIN_OUTPUT.min(self.output_cap());
+        if self.budget.deadline(held_back.is_none()).is_some_and(|deadline| Instant::now() >= deadline) {
+            return Err(Halt::Limit(Stop::Timeout));
+        }
+        if cap < least {
+            return Err(Halt::Overflow);
+        }
+        match held_back {
+            Some(tokens) => seat.hold(2, input + cap + tokens, input + cap + tokens).map(|_| cap),
+            None => seat.hold(1, input + least, input + cap).map(|held| held - input),
+        }
+        .map_err(Halt::Limit)
+    }
+
+    /// The model's next turn. Each retry is a request of its own, and has to fit the limits too.
+    pub async fn ask(
+        &self,
+        seat: &mut Seat<'_>,
+        conversation: &mut Conversation,
+        held_back: Option<u64>,
+    ) -> Result<Reply, Halt> {
+        let waits = ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)).with_factor(2.5).with_jitter();
+        let mut waits = waits.with_max_times(RETRIES).build();
+        let deadline = self.budget.deadline(held_back.is_none());
+        let mut was_silent = false;
+        loop {
+            if self.cancel.is_cancelled() {
+                return Err(Halt::Cancelled);
+            }
+            let input = self.tokens(conversation);
+            conversation.prompt.max_output_tokens = self.reserve(seat, input, held_back)?;
+            let fault = match self.attempt(seat, conversation, input, deadline).await? {
+                Ok(reply) => return Ok(reply),
+                Err(fault) => fault,
+            };
+            let size = input + conversation.prompt.max_output_tokens;
+            match fault.kind {
+                Kind::Overflow(named) => return Err(self.shrink(named, size)),
+                Kind::Silence if was_silent && conversation.has_begun() => return Err(self.shrink(None, size)),
+                Kind::Permanent => return Err(Halt::Failed(fault.message)),
+                Kind::Silence | Kind::Transient => was_silent = fault.kind == Kind::Silence,
+            }
+            let Some(wait) =
+                waits.next().map(|wait| fault.retry_after.unwrap_or(wait)).filter(|wait| *wait <= LONGEST_WAIT)
+            else {
+                return Err(Halt::Failed(fault.message));
+            };
+            if deadline.is_some_and(|deadline| Instant::now() + wait >= deadline) && fault.retry_after.is_some() {
+                return Err(Halt::Failed(fault.message));
+            }
+            self.events.warn(format!("{fault}; trying again in {wait:.1?}"));
+            self.unless_stopped(deadline, sleep(wait)).await?;
+        }
+    }
+
+    async fn attempt(
+        &self,
+        seat: &mut Seat<'_>,
+        conversation: &mut Conversation,
+        input: u64,
+        deadline: Option<Instant>,
+    ) -> Result<Result<Reply, ModelError>, Halt> {
+        let (turn, started, cap) = (seat.begin_request(), Instant::now(), conversation.prompt.max_output_tokens);
+        self.events.send(Event::Asking { turn, max_turns: self.budget.max_requests, budget: self.budget.max_tokens });
+        let span = telemetry::chat_span(self, cap);
+        let mut outcome =
+            self.unless_stopped(deadline, self.model.ask(&conversation.prompt)).instrument(span.clone()).await;
+
+        let guess = |output: u64| Usage { input, output: output.min(cap), cached: 0, estimated: true };
+        let usage = match &outcome {
+            Ok(Ok(reply)) if reply.input_tokens > 0 => {
+                let (input, output) = (reply.input_tokens, reply.output_tokens);
+                Usage { input, output, cached: reply.cached_tokens.min(input), estimated: false }
+            }
+            Ok(Ok(reply)) => guess(reply_weight(reply)),
+            Ok(Err(fault)) if !fault.billed => Usage::default(),
+            Ok(Err(fault)) => guess(fault.received / 3),
+            Err(_) => guess(0),
+        };
+        let (spent, budget) = (seat.pay(usage), self.budget.max_tokens);
+        self.events.send(Event::Answered {
+            turn,
+            input_tokens: usage.input,
+            output_tokens: usage.output,
+            spent,
+            budget,
+        });
+
+        if let Ok(Ok(reply)) = &mut outcome {
+            span.record("gen_ai.response.finish_reasons", &*crate::text::clip(&reply.finish_reason, 40));
+            lenient::tidy(reply, &conversation.prompt);
+            self.learnt().latencies.push(started.elapsed().as_secs_f64());
+            if Gauge::was_truncated(conversation, reply.input_tokens) {
+                outcome =
+                    Ok(Err(ModelError::new(Kind::Overflow(Some(usage.input)), "the server cut the prompt short")));
+            } else if !usage.estimated {
+                self.learnt().gauge.learn(conversation, usage.input);
+            }
+        }
+        let failure = match &outcome {
+            Ok(Ok(_)) => None,
+            Ok(Err(fault)) => Some(fault.label()),
+            Err(Halt::Cancelled) => Some("cancelled"),
+            Err(_) => Some("timeout"),
+        };
+        telemetry::finish_chat(self, &span, usage, started.elapsed(), failure);
+        outcome
+    }
+
+    async fn unless_stopped<T>(&self, deadline: Option<Instant>, step: impl Future<Output = T>) -> Result<T, Halt> {
+        let in_time = async {
+            match deadline {
+                Some(deadline) => timeout_at(deadline, step).await.map_err(|_| Halt::Limit(Stop::Timeout)),
+                None => Ok(step.await),
+            }
+        };
+        self.cancel.run_until_cancelled(in_time).await.unwrap_or(Err(Halt::Cancelled))
+    }
+
+    /// Takes the window that the server named or, where our estimate was at fault, a smaller one.
+    fn shrink(&self, named: Option<u64>, size: u64) -> Halt {
+        let window = named.filter(|named| *named < size).unwrap_or(size / 4 * 3).min(self.window());
+        self.learnt().window = Some(window);
+        self.events
+            .warn(format!("the request did not fit the model's window; going on with {} tokens", thousands(window)));
+        Halt::Overflow
+    }
+}

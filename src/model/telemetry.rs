@@ -1,0 +1,84 @@
+//! Spans and metrics by OpenTelemetry's GenAI conventions. They hold no source text and no key.
+//! Counts are recorded as `i64`, since a `u64` would be exported as a string.
+
+use std::time::Duration;
+
+use opentelemetry::{KeyValue, global};
+use tracing::field::Empty;
+use tracing::{Span, info_span};
+
+use super::Session;
+use crate::run::Usage;
+
+pub fn agent_span(session: &Session) -> Span {
+    info_span!(
+        "invoke_agent",
+        otel.name = "invoke_agent sterling",
+        otel.status_code = Empty,
+        "error.type" = Empty,
+        gen_ai.operation.name = "invoke_agent",
+        gen_ai.agent.name = "sterling",
+        gen_ai.agent.version = env!("CARGO_PKG_VERSION"),
+        gen_ai.provider.name = session.provider,
+        gen_ai.request.model = session.model.name(),
+        gen_ai.usage.input_tokens = Empty,
+        gen_ai.usage.output_tokens = Empty,
+        gen_ai.usage.cache_read.input_tokens = Empty,
+        sterling.stop = Empty,
+    )
+}
+
+pub(super) fn chat_span(session: &Session, output_cap: u64) -> Span {
+    info_span!(
+        "chat",
+        otel.name = format!("chat {}", session.model.name()),
+        otel.kind = "client",
+        otel.status_code = Empty,
+        "error.type" = Empty,
+        gen_ai.operation.name = "chat",
+        gen_ai.provider.name = session.provider,
+        gen_ai.request.model = session.model.name(),
+        gen_ai.request.max_tokens = output_cap.cast_signed(),
+        gen_ai.request.stream = true,
+        gen_ai.response.finish_reasons = Empty,
+        gen_ai.response.time_to_first_chunk = Empty,
+        gen_ai.usage.input_tokens = Empty,
+        gen_ai.usage.output_tokens = Empty,
+        gen_ai.usage.cache_read.input_tokens = Empty,
+        server.address = Empty,
+        server.port = Empty,
+    )
+}
+
+pub fn record_usage(span: &Span, usage: Usage) {
+    span.record("gen_ai.usage.input_tokens", usage.input.cast_signed());
+    span.record("gen_ai.usage.output_tokens", usage.output.cast_signed());
+    span.record("gen_ai.usage.cache_read.input_tokens", usage.cached.cast_signed());
+}
+
+pub fn mark_failed(span: &Span, kind: &str) {
+    span.record("otel.status_code", "error").record("error.type", kind);
+}
+
+pub(super) fn finish_chat(session: &Session, span: &Span, usage: Usage, took: Duration, failure: Option<&'static str>) {
+    record_usage(span, usage);
+    let mut attributes = vec![
+        KeyValue::new("gen_ai.operation.name", "chat"),
+        KeyValue::new("gen_ai.provider.name", session.provider),
+        KeyValue::new("gen_ai.request.model", session.model.name()),
+    ];
+    let meter = global::meter("sterling");
+    let buckets = (0..14).map(|power| 4_f64.powi(power)).collect();
+    let tokens = meter.u64_histogram("gen_ai.client.token.usage").with_unit("{token}").with_boundaries(buckets).build();
+    for (kind, count) in [("input", usage.input), ("output", usage.output)].into_iter().filter(|_| usage.total() > 0) {
+        tokens.record(count, &[attributes.as_slice(), &[KeyValue::new("gen_ai.token.type", kind)]].concat());
+    }
+    if let Some(kind) = failure {
+        mark_failed(span, kind);
+        attributes.push(KeyValue::new("error.type", kind));
+    }
+    let buckets = (0..14).map(|power| 0.01 * 2_f64.powi(power)).collect();
+    let duration =
+        meter.f64_histogram("gen_ai.client.operation.duration").with_unit("s").with_boundaries(buckets).build();
+    duration.record(took.as_secs_f64(), &attributes);
+}

@@ -1,0 +1,66 @@
+//! `sterling.toml`: what the reviewed code may say about its own review. It is untrusted, so it has
+//! no field for an endpoint, a key, an output path or a command.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::{check_version, parse_toml};
+use crate::error::Result;
+use crate::finding::Severity;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProjectSettings {
+    version: Option<u32>,
+    pub exclude: Vec<String>,
+    pub rules: BTreeMap<String, Level>,
+    pub thresholds: Thresholds,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    #[serde(alias = "none")]
+    Off,
+    Info,
+    Warning,
+    Error,
+}
+
+impl Level {
+    pub fn severity(self) -> Option<Severity> {
+        match self {
+            Self::Off => None,
+            Self::Info => Some(Severity::Info),
+            Self::Warning => Some(Severity::Warning),
+            Self::Error => Some(Severity::Error),
+        }
+    }
+}
+
+/// A file that is over one of these loses a step of its grade.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Thresholds {
+    pub lines: u32,
+    pub lines_high: u32,
+    pub complexity: u32,
+    pub complexity_high: u32,
+    pub findings: usize,
+    pub methods: usize,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self { lines: 500, lines_high: 1_000, complexity: 10, complexity_high: 20, findings: 3, methods: 20 }
+    }
+}
+
+impl ProjectSettings {
+    pub fn parse(text: &str, path: &str) -> Result<Self> {
+        let settings: Self = parse_toml(text, path)?;
+        check_version(settings.version, path)?;
+        Ok(settings)
+    }
+}

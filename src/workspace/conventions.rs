@@ -1,0 +1,136 @@
+//! What a team wrote down in `sterling.toml`, `.editorconfig`, `.globalconfig` and `.gitattributes`.
+
+use ec4rs::{ConfigParser, Section};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::{Globs, Workspace};
+use crate::error::Result;
+use crate::finding::Severity;
+use crate::settings::ProjectSettings;
+use crate::text::{folder_of, name_of};
+
+#[derive(Default)]
+pub struct Conventions {
+    pub settings: ProjectSettings,
+    /// The folder of `sterling.toml` in the repository, which its globs start from.
+    settings_folder: String,
+    excludes: Globs,
+    prefix: String,
+    /// Outermost first, so that the nearest has the last word.
+    editor_configs: Vec<EditorConfig>,
+    /// By folder, the patterns that are `linguist-generated`.
+    attributes: Vec<(String, Gitignore)>,
+}
+
+struct EditorConfig {
+    folder: String,
+    is_root: bool,
+    sections: Vec<Section>,
+}
+
+impl Conventions {
+    pub fn load(workspace: &Workspace) -> Result<Self> {
+        let mut conventions = Self { prefix: workspace.prefix.clone(), ..Self::default() };
+        let mut files: Vec<(&String, &String)> = workspace.convention_files.iter().collect();
+        files.sort_by_key(|(path, _)| (name_of(path) != ".globalconfig", folder_of(path).len()));
+        for (path, text) in files {
+            let folder = folder_of(path);
+            match name_of(path) {
+                "sterling.toml" if workspace.prefix.starts_with(folder) => {
+                    conventions.settings = ProjectSettings::parse(text, path)?;
+                    conventions.settings_folder = folder.into();
+                }
+                ".editorconfig" => conventions.editor_configs.extend(editor_config(folder, text)),
+                ".globalconfig" => conventions.editor_configs.extend(editor_config(folder, &format!("[*]\n{text}"))),
+                ".gitattributes" => {
+                    conventions.attributes.extend(generated_patterns(text).map(|set| (folder.into(), set)))
+                }
+                _ => {}
+            }
+        }
+        conventions.excludes = Globs::new(&conventions.settings.exclude)?;
+        Ok(conventions)
+    }
+
+    pub fn excludes(&self, path: &str) -> bool {
+        !self.excludes.is_empty() && self.excludes.matches(&self.as_settings_see(path))
+    }
+
+    /// A path of the review as the globs of `sterling.toml` see it.
+    pub fn as_settings_see(&self, path: &str) -> String {
+        format!("{}{path}", &self.prefix[self.settings_folder.len()..])
+    }
+
+    /// Whether the team says that a file is generated, or says that it is not.
+    pub fn generated(&self, path: &str) -> Option<bool> {
+        if let Some(value) = self.editor_value(path, "generated_code") {
+            return Some(value == "true");
+        }
+        let path = format!("{}{path}", self.prefix);
+        self.attributes.iter().rev().find_map(|(folder, patterns)| {
+            let verdict = patterns.matched(path.strip_prefix(folder)?, false);
+            (!verdict.is_none()).then(|| verdict.is_ignore())
+        })
+    }
+
+    /// The severity that `.editorconfig` gives to the first of `ids` that it names; `Some(None)`
+    /// hides the finding.
+    pub fn severity<'a>(&self, path: &str, ids: impl IntoIterator<Item = &'a str>) -> Option<Option<Severity>> {
+        let keys = ids.into_iter().map(|id| format!("dotnet_diagnostic.{}.severity", id.to_ascii_lowercase()));
+        keys.chain(["dotnet_analyzer_diagnostic.severity".into()]).find_map(|key| {
+            match self.editor_value(path, &key)?.as_str() {
+                "none" | "silent" => Some(None),
+                "suggestion" => Some(Some(Severity::Info)),
+                "warning" => Some(Some(Severity::Warning)),
+                "error" => Some(Some(Severity::Error)),
+                _ => None,
+            }
+        })
+    }
+
+    fn editor_value(&self, path: &str, key: &str) -> Option<String> {
+        let path = format!("{}{path}", self.prefix);
+        for config in self.editor_configs.iter().rev() {
+            let Some(relative) = path.strip_prefix(&config.folder) else { continue };
+            for section in config.sections.iter().rev() {
+                if let Some(value) = section.props().get_raw_for_key(key).into_option()
+                    && section.applies_to(relative)
+                {
+                    return value.split(['#', ';']).next().map(|value| value.trim().to_ascii_lowercase());
+                }
+            }
+            if config.is_root {
+                break;
+            }
+        }
+        None
+    }
+}
+
+/// The compiler passes over lines that it cannot read, so they are no error here either.
+fn editor_config(folder: &str, text: &str) -> Option<EditorConfig> {
+    let readable = |line: &&str| {
+        line.starts_with('[') || line.split_once('=').is_some_and(|(key, value)| !key.is_empty() && !value.is_empty())
+    };
+    let text = text.lines().map(str::trim).filter(readable).collect::<Vec<_>>().join("\n");
+    let parser = ConfigParser::new(text.as_bytes()).ok()?;
+    Some(EditorConfig { folder: folder.into(), is_root: parser.is_root, sections: parser.flatten().collect() })
+}
+
+fn generated_patterns(text: &str) -> Option<Gitignore> {
+    let mut patterns = GitignoreBuilder::new("");
+    for line in text.lines() {
+        let mut words = line.split_whitespace();
+        let Some(pattern) = words.next().filter(|word| !word.starts_with('#')) else { continue };
+        let negation = words.find_map(|attribute| match attribute {
+            "linguist-generated" | "linguist-generated=true" => Some(""),
+            "-linguist-generated" | "linguist-generated=false" => Some("!"),
+            _ => None,
+        });
+        if let Some(negation) = negation {
+            // Git passes over a pattern that it cannot read.
+            let _ = patterns.add_line(None, &format!("{negation}{pattern}"));
+        }
+    }
+    patterns.build().ok().filter(|patterns| !patterns.is_empty())
+}

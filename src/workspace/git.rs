@@ -1,0 +1,80 @@
+//! Running git so that it only reads objects. A repository's own settings can name commands for git
+//! to run, so those are switched off, and nothing here lets git look at the work tree's content.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::error::{Context, Error, Result};
+
+/// Hotspots count commits and not days, so that they do not change with the calendar.
+pub const HISTORY_COMMITS: u32 = 1_000;
+
+#[derive(Debug, Clone)]
+pub struct Git {
+    folder: PathBuf,
+}
+
+/// The top of the checkout that holds `folder`.
+pub fn top_of(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+impl Git {
+    pub fn new(folder: &Path) -> Self {
+        Self { folder: folder.to_owned() }
+    }
+
+    pub(super) fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new("git");
+        command.arg("-C").arg(&self.folder).args(["--no-pager", "--no-replace-objects", "--literal-pathspecs"]);
+        for setting in ["core.fsmonitor=false", "log.showSignature=false", "protocol.allow=never"] {
+            command.args(["-c", setting]);
+        }
+        // A partial clone would otherwise fetch what it lacks, by a command that it chooses.
+        command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none").env("GIT_OPTIONAL_LOCKS", "0");
+        // A hook passes these on, relative to another folder.
+        command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+        command.args(arguments).stdin(Stdio::null());
+        command
+    }
+
+    pub(super) fn bytes(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+        let output = self.command(arguments).output().or_failed("cannot run git")?;
+        if !output.status.success() {
+            let cause = String::from_utf8_lossy(&output.stderr);
+            return Err(Error::failed(format!("git {} failed: {}", arguments[0], cause.trim())));
+        }
+        Ok(output.stdout)
+    }
+
+    pub(super) fn text(&self, arguments: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes(arguments)?).into_owned())
+    }
+
+    /// The paths in the index that lie in this folder, relative to it.
+    pub fn tracked_files(&self) -> Result<Vec<String>> {
+        Ok(self.text(&["ls-files", "-z"])?.split_terminator('\0').map(String::from).collect())
+    }
+
+    /// How many of the latest commits changed each file of this folder.
+    pub fn change_counts(&self) -> Result<HashMap<String, u32>> {
+        let most = format!("--max-count={HISTORY_COMMITS}");
+        let log = [
+            "log",
+            &most,
+            "--no-merges",
+            "--min-parents=1",
+            "--no-renames",
+            "--name-only",
+            "--relative",
+            "--format=",
+            "-z",
+        ];
+        let mut counts = HashMap::new();
+        for path in self.text(&log)?.split_terminator('\0') {
+            *counts.entry(path.to_owned()).or_default() += 1;
+        }
+        Ok(counts)
+    }
+}

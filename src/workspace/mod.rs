@@ -1,0 +1,119 @@
+//! The reviewed files. Nothing else reads them, and only a file that was listed can be read.
+
+mod conventions;
+mod discover;
+pub mod git;
+mod kinds;
+mod paths;
+pub mod projects;
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt};
+use cap_std::fs::{Dir, OpenOptions};
+
+pub use conventions::Conventions;
+pub use kinds::Kind;
+pub use paths::{Globs, normalize};
+
+use crate::finding::Skipped;
+use crate::text::name_of;
+
+pub const MAX_FILE_BYTES: u64 = 4 * 1024 * 1024;
+
+#[derive(Debug)]
+pub struct Workspace {
+    /// The reviewed directory, absolute.
+    pub root: PathBuf,
+    /// The same directory as the user wrote it, which a model may repeat.
+    given_root: PathBuf,
+    /// Where the root lies in its repository, such as `src/`; empty at the top or outside one.
+    pub prefix: String,
+    /// Every file that may be read, with its size.
+    files: BTreeMap<String, u64>,
+    /// The files and folders (with a final slash) that a solution, project or file path selected.
+    focus: Option<Vec<String>>,
+    /// Settings and rules that the team wrote down, by their path in the repository.
+    pub convention_files: BTreeMap<String, String>,
+    pub skipped: Vec<Skipped>,
+    directory: Dir,
+}
+
+/// A file's text, with LF line ends and no byte order mark.
+#[derive(Debug, Clone, Default)]
+pub struct Decoded {
+    pub text: String,
+    /// Some bytes were not valid in the file's encoding.
+    pub lossy: bool,
+}
+
+impl Workspace {
+    /// The paths and sizes of the files of one kind, in path order.
+    pub fn files(&self, wanted: impl Fn(Kind) -> bool) -> impl Iterator<Item = (&str, u64)> {
+        let files = self.files.iter().map(|(path, size)| (path.as_str(), *size));
+        files.filter(move |(path, _)| Kind::of(path).is_some_and(&wanted))
+    }
+
+    pub fn in_focus(&self, path: &str) -> bool {
+        let selects = |part: &String| part == path || (name_of(part).is_empty() && path.starts_with(part));
+        self.focus.as_ref().is_none_or(|parts| parts.iter().any(selects))
+    }
+
+    /// The text of a listed file, or the reason why it cannot be had.
+    pub fn read(&self, path: &str) -> Result<Decoded, String> {
+        match self.files.get(path) {
+            None => Err("not a file of this review".into()),
+            Some(size) if *size > MAX_FILE_BYTES => Err(too_large()),
+            Some(_) => decode(&read_confined(&self.directory, path)?),
+        }
+    }
+
+    /// The listed path that a model means by `./A.cs`, `src\A.cs` or an absolute path in the root.
+    pub fn locate(&self, named: &str) -> Option<&str> {
+        let path = self.relative(named)?;
+        let exact = self.files.get_key_value(&path).map(|(path, _)| path);
+        exact.or_else(|| self.files.keys().find(|known| known.eq_ignore_ascii_case(&path))).map(String::as_str)
+    }
+
+    /// `named` relative to the root, or nothing when it leads out of the root.
+    pub fn relative(&self, named: &str) -> Option<String> {
+        let slashed = named.trim().replace('\\', "/");
+        let path = Path::new(&slashed);
+        if !path.has_root() {
+            return normalize("", &slashed);
+        }
+        let inside = path.strip_prefix(&self.root).or_else(|_| path.strip_prefix(&self.given_root)).ok()?;
+        normalize("", inside.to_str()?)
+    }
+}
+
+fn too_large() -> String {
+    format!("larger than {} MB", MAX_FILE_BYTES / 1024 / 1024)
+}
+
+/// Opens through the directory's capability, so that no link swapped in later can lead out of it.
+fn read_confined(directory: &Dir, path: &str) -> Result<Vec<u8>, String> {
+    let read = || -> std::io::Result<Vec<u8>> {
+        let file = directory.open_with(path, OpenOptions::new().read(true).follow(FollowSymlinks::No))?;
+        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
+        file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    };
+    read().map_err(|cause| format!("cannot be read: {cause}"))
+}
+
+pub fn decode(bytes: &[u8]) -> Result<Decoded, String> {
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(too_large());
+    }
+    let (text, _, lossy) = encoding_rs::UTF_8.decode(bytes);
+    if memchr::memchr_iter(0, text.as_bytes()).count() > text.len() / 100 {
+        return Err("holds NUL bytes: it is binary, or UTF-16 without a byte order mark".into());
+    }
+    // Lines end where git ends them, so a stray CR ends one only in a file that has no LF.
+    let line_end = if text.contains('\n') { "\r\n" } else { "\r" };
+    let text = if text.contains('\r') { text.replace(line_end, "\n") } else { text.into_owned() };
+    Ok(Decoded { text, lossy })
+}

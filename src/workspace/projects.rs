@@ -1,0 +1,76 @@
+//! What project and solution files say, read as text: MSBuild is never run.
+
+use roxmltree::{Document, Node};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Kind, Workspace, normalize};
+use crate::text::{folder_of, stem_of};
+
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+pub struct Project {
+    pub name: String,
+    pub path: String,
+    /// The paths of the projects that it refers to.
+    pub references: Vec<String>,
+    /// The namespaces that `<Using>` items open in every file.
+    #[serde(skip)]
+    pub usings: Vec<String>,
+    #[serde(skip)]
+    pub packages: Vec<String>,
+}
+
+impl Project {
+    pub fn folder(&self) -> &str {
+        folder_of(&self.path)
+    }
+
+    pub fn is_test(&self) -> bool {
+        let frameworks = ["microsoft.net.test.sdk", "xunit", "nunit", "mstest", "tunit"];
+        self.packages.iter().any(|package| frameworks.iter().any(|name| package.to_ascii_lowercase().starts_with(name)))
+    }
+}
+
+/// Every project of the workspace. One that cannot be parsed still owns the files in its folder.
+pub fn load(workspace: &Workspace) -> Vec<Project> {
+    let paths = workspace.files(|kind| kind == Kind::Project).map(|(path, _)| path);
+    paths.filter(|path| path.to_ascii_lowercase().ends_with(".csproj")).map(|path| read(workspace, path)).collect()
+}
+
+fn read(workspace: &Workspace, path: &str) -> Project {
+    let mut project = Project { name: stem_of(path).into(), path: path.into(), ..Project::default() };
+    let text = workspace.read(path).unwrap_or_default().text;
+    let Ok(document) = Document::parse(&text) else { return project };
+    project.references = included(&document, "ProjectReference")
+        .filter_map(|target| normalize(folder_of(path), &target.replace("$(MSBuildThisFileDirectory)", "")))
+        .map(|target| workspace.locate(&target).map_or(target.clone(), String::from))
+        .collect();
+    project.references.sort();
+    project.references.dedup();
+    project.usings = included(&document, "Using").map(String::from).collect();
+    project.packages = included(&document, "PackageReference").map(String::from).collect();
+    project
+}
+
+fn elements<'a>(document: &'a Document<'a>, name: &'a str) -> impl Iterator<Item = Node<'a, 'a>> {
+    document.descendants().filter(move |node| node.tag_name().name() == name)
+}
+
+fn included<'a>(document: &'a Document<'a>, item: &'a str) -> impl Iterator<Item = &'a str> {
+    let lists = elements(document, item).filter_map(|node| node.attribute("Include"));
+    lists.flat_map(|list| list.split(';')).map(str::trim).filter(|name| !name.is_empty())
+}
+
+/// The C# projects that a solution names, as it spells their paths.
+pub fn in_solution(text: &str, extension: &str) -> Result<Vec<String>, roxmltree::Error> {
+    let mut paths: Vec<String> = if extension == "slnx" {
+        let document = Document::parse(text)?;
+        elements(&document, "Project").filter_map(|node| node.attribute("Path")).map(String::from).collect()
+    } else {
+        // Project("{type}") = "Name", "Path", "{id}"
+        let lines = text.lines().filter(|line| line.trim_start().starts_with("Project("));
+        lines.filter_map(|line| line.split('"').nth(5)).map(String::from).collect()
+    };
+    paths.retain(|path| path.to_ascii_lowercase().ends_with(".csproj"));
+    Ok(paths)
+}
