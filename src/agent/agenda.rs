@@ -12,6 +12,9 @@ use crate::model::{Session, weight};
 use crate::run::Stop;
 use crate::text::{clip, printable, thousands};
 
+/// What a numbered line of C# weighs on average.
+const LINE_WEIGHT: u64 = 18;
+
 /// A directory, a share of one, or a change.
 pub trait Agenda: Sync {
     fn system(&self) -> &str;
@@ -103,7 +106,7 @@ impl Agenda for ReviewAgenda<'_> {
         let is_ending = self.role == Role::Summary || next.is_empty();
         let mut top: Vec<&Finding> = ledger.files.values().flat_map(|file| &file.findings).collect();
         top.sort_by_key(|finding| Reverse(finding.severity));
-        let for_findings = if is_ending { (room / 2).min(2_500) } else { (room / 16).min(600) };
+        let for_findings = if is_ending { (room / 2).min(2_500) } else { (room / 12).min(1_000) };
         let top =
             within(top.into_iter().map(|finding| brief(finding, if is_ending { 200 } else { 110 })), for_findings);
         let own = self.files.iter().filter_map(|file| ledger.files.get(&files[*file].path));
@@ -117,6 +120,7 @@ impl Agenda for ReviewAgenda<'_> {
             findings => ledger.findings().count(),
             is_part => self.role == Role::Part,
             carried => !in_view.is_empty(),
+            room_lines => thousands(room / LINE_WEIGHT / 10 * 10),
             notes => printable(&clip(if room < 4_000 || self.role == Role::Part { "" } else { &notes }, 900)),
             next, top, rechecks,
         };

@@ -104,5 +104,19 @@ pub fn find(index: &Index, counts: impl Fn(usize) -> bool) -> Vec<Duplicate> {
         .map(|places| Duplicate { lines: places[0].end_line - places[0].line + 1, places })
         .collect();
     duplicates.sort_by_key(|duplicate| std::cmp::Reverse(duplicate.lines as usize * (duplicate.places.len() - 1)));
+    // Copies of copies overlap in many ways, and the largest tells the story.
+    let mut listed: FxHashMap<String, Vec<(u32, u32)>> = FxHashMap::default();
+    duplicates.retain(|duplicate| {
+        let is_listed = |place: &Place| {
+            listed
+                .get(&place.file)
+                .is_some_and(|spans| spans.iter().any(|(first, last)| place.line <= *last && *first <= place.end_line))
+        };
+        let is_new = !duplicate.places.iter().all(is_listed);
+        for place in duplicate.places.iter().filter(|_| is_new) {
+            listed.entry(place.file.clone()).or_default().push((place.line, place.end_line));
+        }
+        is_new
+    });
     duplicates
 }

@@ -89,7 +89,9 @@ pub fn report(mut code: Codebase, judgment: Option<Judgment>) -> Report {
     };
 
     let (mut files, mut razor_files) = (Vec::new(), Vec::new());
-    for file in (0..code.views.len()).filter(|file| code.views[*file].in_scope) {
+    let mut ranks: Vec<(usize, usize)> = code.reading_order().into_iter().zip(1..).collect();
+    ranks.sort_unstable();
+    for (file, rank) in ranks {
         let (is_test, lines_read) =
             (code.index.is_test(file), run.as_ref().map(|_| ledger.covered_lines(&code.index.files[file])));
         let (facts, view) = (&mut code.index.files[file], &code.views[file]);
@@ -102,6 +104,7 @@ pub fn report(mut code: Codebase, judgment: Option<Judgment>) -> Report {
             fan_in: code.index.dependents[file].len(),
             fan_out: code.index.dependencies[file].len(),
             is_test,
+            rank,
             notes: take(&mut facts.notes),
             lines_read,
             members: take(&mut facts.members),

@@ -124,6 +124,9 @@ impl Session {
                 Err(fault) => fault,
             };
             let size = input + conversation.prompt.max_output_tokens;
+            if self.budget.requests() >= self.budget.max_requests {
+                return Err(Halt::Failed(fault.message));
+            }
             match fault.kind {
                 Kind::Overflow(named) => return Err(self.shrink(named, size)),
                 Kind::Silence if was_silent && conversation.has_begun() => return Err(self.shrink(None, size)),

@@ -45,6 +45,7 @@ pub fn prose(text: &str) -> String {
             (false, _) => plain(piece),
         };
     }
+    let mut line = line.trim().to_owned();
     // At the start of a line these would begin a heading, a list or a rule.
     let digits = line.bytes().take_while(u8::is_ascii_digit).count();
     let starts_block =

@@ -10,8 +10,8 @@ use crate::finding::{ANALYZER, Finding, Severity};
 use crate::text::{clip, count, name_of, thousands};
 
 const HEADLINES: usize = 5;
-/// Files are shown open until they hold this many findings.
-const OPEN_FINDINGS: usize = 15;
+/// The worst findings are spelled out by file, and the rest are folded.
+const OPEN_FINDINGS: usize = 20;
 /// More of one rule in one file are given by their lines alone.
 const REPEATS: usize = 2;
 /// Further findings of tools are counted. A model's were paid for, and are all kept.
@@ -78,25 +78,24 @@ impl Page<'_> {
             report.run.as_ref().map(|run| format!(" {}", receipt::coverage(report, run))).unwrap_or_default();
         self.add(format!("**Measured:** {} in {}.{coverage}", receipt::tally(&report.findings), receipt::size(report)));
         self.model_summary();
-        // One of each rule says more than five of the same.
-        let mut rules_shown: Vec<&str> = Vec::new();
-        let headlines =
-            ranked.iter().filter(|found| found.severity > Severity::Info && found.dispute.is_none()).filter(|found| {
-                let is_new = found.is_from_model() || !rules_shown.contains(&found.rule.as_str());
-                rules_shown.push(&found.rule);
-                is_new
-            });
-        let headlines: Vec<String> = (1..)
-            .zip(headlines.take(HEADLINES))
-            .map(|(number, found)| {
-                format!(
-                    "{number}. {} {}: {}",
-                    label(found),
-                    self.place(&found.file, found.line),
-                    prose(first_sentence(&found.message))
-                )
-            })
-            .collect();
+        // One for each file and each rule says more than five of a kind.
+        let mut chosen: Vec<&Finding> = Vec::new();
+        for found in ranked.iter().filter(|found| found.severity > Severity::Info && found.dispute.is_none()) {
+            let is_alike =
+                |other: &&Finding| other.file == found.file || (other.rule == found.rule && !found.is_from_model());
+            if chosen.len() < HEADLINES && !chosen.iter().any(is_alike) {
+                chosen.push(found);
+            }
+        }
+        let headline = |(number, found): (u32, &Finding)| {
+            format!(
+                "{number}. {} {}: {}",
+                label(found),
+                self.place(&found.file, found.line),
+                prose(first_sentence(&found.message))
+            )
+        };
+        let headlines: Vec<String> = (1..).zip(chosen).map(headline).collect();
         self.list("What matters most:", headlines);
     }
 
@@ -111,24 +110,27 @@ impl Page<'_> {
         if ranked.is_empty() {
             return self.add("No file has a finding.");
         }
-        let mut files: Vec<Vec<&Finding>> = Vec::new();
-        let mut positions: HashMap<&str, usize> = HashMap::new();
+        let mut repeats: HashMap<(&str, &str), usize> = HashMap::new();
+        let (mut files, mut folded, mut spelled_out): (Vec<Vec<&Finding>>, Vec<&Finding>, usize) = Default::default();
         for finding in ranked {
-            let position = *positions.entry(&finding.file).or_insert(files.len());
-            files.resize_with(files.len().max(position + 1), Vec::new);
-            files[position].push(finding);
+            let so_far = repeats.entry((&finding.file, &finding.rule)).or_default();
+            let is_repeat = *so_far >= REPEATS && !finding.is_from_model();
+            if !is_repeat && spelled_out == OPEN_FINDINGS {
+                folded.push(finding);
+                continue;
+            }
+            *so_far += 1;
+            spelled_out += usize::from(!is_repeat);
+            match files.iter_mut().find(|file| file[0].file == finding.file) {
+                Some(file) => file.push(finding),
+                None => files.push(vec![finding]),
+            }
         }
-        let (mut files, mut shown) = (files.into_iter(), 0);
-        while shown < OPEN_FINDINGS
-            && let Some(findings) = files.next()
-        {
-            shown += self.file(&findings);
-        }
-        self.fold(&files.collect::<Vec<_>>());
+        files.iter().for_each(|findings| self.file(findings));
+        self.fold(&folded);
     }
 
-    /// Returns how many findings it spelled out.
-    fn file(&mut self, findings: &[&Finding]) -> usize {
+    fn file(&mut self, findings: &[&Finding]) {
         let path = &findings[0].file;
         let grade =
             self.report.all_files().find(|file| file.path == *path).map(|file| format!(" (grade {})", file.grade));
@@ -145,13 +147,11 @@ impl Page<'_> {
             }
             items.push(self.item(finding, &self.link(&format!("line {}", finding.line), path, finding.line), true));
         }
-        let spelled_out = items.len();
         for (rule, lines) in by_rule.into_iter().filter(|(_, lines)| lines.len() > REPEATS) {
             let links = lines[REPEATS..].iter().map(|line| self.link(&line.to_string(), path, *line));
             items.push(format!("- The same rule, {}, at lines {}.", code(rule), crate::text::some_of(links, 12)));
         }
         self.add(items.join("\n"));
-        spelled_out
     }
 
     fn item(&self, finding: &Finding, place: &str, in_full: bool) -> String {
@@ -165,8 +165,7 @@ impl Page<'_> {
         lines.join("\n")
     }
 
-    fn fold(&mut self, files: &[Vec<&Finding>]) {
-        let findings: Vec<&Finding> = files.iter().flatten().copied().collect();
+    fn fold(&mut self, findings: &[&Finding]) {
         if findings.is_empty() {
             return;
         }
@@ -180,7 +179,7 @@ impl Page<'_> {
                 self.item(found, &self.link(&format!("{}:{}", found.file, found.line), &found.file, found.line), false)
             })
             .collect();
-        let summary = format!("{} in {}", receipt::tally(findings.iter().copied()), count(files.len(), "more file"));
+        let summary = format!("And the rest: {}", receipt::tally(findings.iter().copied()));
         self.add(format!("<details>\n<summary>{summary}</summary>"));
         self.add(items.join("\n"));
         if items.len() < findings.len() {
@@ -241,10 +240,11 @@ impl Page<'_> {
             ],
             None => vec!["No model: measurements and rules only.".into()],
         };
-        let unread =
-            report.all_files().filter(|file| !file.is_test && file.lines_read.is_some_and(|read| read < file.lines));
-        let unread = crate::text::some_of(unread.map(|file| code(name_of(&file.path))), 5);
-        lines.extend(Some(format!("Not read, or not in full, tests aside: {unread}.")).filter(|_| !unread.is_empty()));
+        let mut unread: Vec<_> =
+            report.all_files().filter(|file| file.lines_read.is_some_and(|read| read < file.lines)).collect();
+        unread.sort_by_key(|file| file.rank);
+        let unread = crate::text::some_of(unread.iter().map(|file| self.link(name_of(&file.path), &file.path, 0)), 5);
+        lines.extend(Some(format!("Not read in full, riskiest first: {unread}.")).filter(|_| !unread.is_empty()));
         lines.extend(receipt::left_out(report));
         let troubles = receipt::troubles(report);
         lines.extend(troubles.iter().take(10).map(|(path, trouble)| format!("{}: {}.", code(path), plain(trouble))));

@@ -8,7 +8,7 @@ mod receipt;
 mod text;
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fmt;
 use std::str::FromStr;
 
@@ -70,6 +70,8 @@ pub struct FileReport {
     /// How many files' types it uses.
     pub fan_out: usize,
     pub is_test: bool,
+    /// Its place in the reading order, from 1 for the riskiest.
+    pub rank: usize,
     /// Such as a syntax error, or bytes that are not UTF-8.
     pub notes: Vec<String>,
     /// How many of its lines the model reviewed.
@@ -195,16 +197,18 @@ impl Report {
 
     /// Worst first: by severity, tests after the code that ships, and a judgment before a pattern.
     pub(crate) fn ranked(&self) -> Vec<&Finding> {
-        let tests: HashSet<&str> =
-            self.all_files().filter(|file| file.is_test).map(|file| file.path.as_str()).collect();
+        let files: HashMap<&str, &FileReport> = self.all_files().map(|file| (file.path.as_str(), file)).collect();
         let mut ranked: Vec<&Finding> = self.findings.iter().collect();
         ranked.sort_by_key(|found| {
+            let (is_test, rank) =
+                files.get(found.file.as_str()).map(|file| (file.is_test, file.rank)).unwrap_or_default();
             (
-                tests.contains(found.file.as_str()),
+                is_test,
                 Reverse(found.severity),
                 found.dispute.is_some(),
                 found.rule != "security",
                 !found.is_from_model(),
+                rank,
             )
         });
         ranked

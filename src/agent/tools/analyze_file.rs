@@ -42,7 +42,7 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: &AnalyzeFile) -> Result<Output, Adv
     for line in sections.into_iter().flat_map(|section| section.unwrap_or_else(|advice| vec![advice])) {
         let line = printable(&line) + "\n";
         let Some(rest) = left.checked_sub(weight(&line)) else {
-            if output.text.is_empty() {
+            if toolbox.room < 300 && !toolbox.in_view.is_empty() || output.text.is_empty() {
                 return Ok(Output::no_room());
             }
             output.text += &say("more_analysis", context! {});

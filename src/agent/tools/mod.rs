@@ -24,7 +24,7 @@ use crate::text::{clip, count, name_of, printable};
 pub const NAMES: [&str; 4] = ["list_files", "analyze_file", "read_file", "write_report"];
 
 /// The most that one result may weigh, however much room there is.
-const MAX_RESULT: u64 = 7_000;
+const MAX_RESULT: u64 = 9_000;
 
 /// What one call can see.
 #[derive(Clone, Copy)]

@@ -37,7 +37,8 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: &ReadFile) -> Result<Output, Advice
     let mut rendered: Vec<String> =
         rendered.take_while(|line| left.checked_sub(weight(line)).map(|rest| left = rest).is_some()).collect();
     let mut next = first + rendered.len() as u32;
-    if rendered.is_empty() {
+    // A scrap of a file is of no use, while other files take the room.
+    if rendered.is_empty() || (next <= last && rendered.len() < 20 && !toolbox.in_view.is_empty()) {
         return Ok(Output::no_room());
     }
     // Stop between two members, unless that wastes most of the room.

@@ -71,7 +71,7 @@ impl<'a> Tree<'a> {
             let (kind_id, range) = (node.kind_id(), node.byte_range());
             let kind = kinds.get(usize::from(kind_id)).copied().unwrap_or("ERROR");
             let start = origin.get(range.start).or(origin.last()).copied().unwrap_or(0);
-            if has_error && self.first_error.is_none() && (node.is_error() || node.is_missing()) {
+            if has_error && self.first_error.is_none() && is_at_fault(node) {
                 self.first_error = Some(start);
             }
             if !matches!(kind, "(" | ")" | "{" | "}" | ";" | "," | "." | "[" | "]") {
@@ -134,6 +134,11 @@ impl<'a> Tree<'a> {
         let next = self.comments.partition_point(|comment| comment.start < range.start);
         self.comments.get(next).is_some_and(|comment| comment.start < range.end)
     }
+}
+
+/// A missing token can be hidden, and then shows only as an error that no child accounts for.
+fn is_at_fault(node: tree_sitter::Node<'_>) -> bool {
+    node.is_error() || (node.has_error() && !node.children(&mut node.walk()).any(|child| child.has_error()))
 }
 
 #[derive(Clone, Copy)]

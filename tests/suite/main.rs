@@ -1,0 +1,10 @@
+//! The real binary and the public API, against scripted servers on loopback.
+
+mod analyze;
+mod bad_input;
+mod faults;
+mod limits;
+mod review;
+mod settings;
+mod support;
+mod traces;
