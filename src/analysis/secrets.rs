@@ -66,7 +66,12 @@ pub fn find(text: &str) -> Vec<Secret> {
             let (Some(lead), Some(secret)) = (text.get(whole.start()..value.start()), text.get(value.range())) else {
                 continue;
             };
-            if *kind == "private key" || !is_placeholder(secret) {
+            let name = text[text.floor_char_boundary(whole.start().saturating_sub(100))..value.start()]
+                .trim_end_matches(|c: char| !c.is_alphanumeric())
+                .rsplit([' ', '\n'])
+                .next();
+            let is_harmless = *kind == "credential" && is_only_a_name(name.unwrap_or_default(), lead, secret);
+            if *kind == "private key" || !(is_placeholder(secret) || is_harmless) {
                 found.push(Secret { range: value.range(), kind, is_credible: is_credible(kind, lead, secret) });
             }
         }
@@ -111,6 +116,16 @@ fn is_placeholder(value: &str) -> bool {
         || value.starts_with("$(")
 }
 
+/// A parser's token, or a constant that spells out its own name, as a feature flag does.
+fn is_only_a_name(name: &str, lead: &str, value: &str) -> bool {
+    let (name, value) = (name.to_ascii_lowercase(), value.to_ascii_lowercase());
+    let pieces: Vec<&str> = value.split(['-', '_', '.', ':', ' ']).filter(|piece| piece.len() > 2).collect();
+    let is_token = lead.to_ascii_lowercase().starts_with("token");
+    let is_said =
+        |piece: &&str| name.contains(piece) || (piece.len() < 6 && piece.bytes().all(|byte| byte.is_ascii_digit()));
+    (is_token && (value.len() < 8 || value.contains(' '))) || (pieces.len() > 1 && pieces.iter().all(is_said))
+}
+
 fn is_credible(kind: &str, lead: &str, value: &str) -> bool {
     const SAMPLES: [&str; 13] = [
         "example",
@@ -139,10 +154,15 @@ fn is_credible(kind: &str, lead: &str, value: &str) -> bool {
         }
         // Names of settings, headers, routes and messages are words; credentials mix in digits.
         "credential" => {
-            let is_prose_or_path = value.contains([' ', '{']) || value.contains("://") || value.starts_with('/');
-            let mixed = has(char::is_ascii_digit) && has(char::is_ascii_alphabetic);
+            let is_prose_or_path =
+                value.contains([' ', '{']) || value.contains("://") || value.starts_with(['/', '@', '$', '#']);
+            let mixed = has(char::is_ascii_alphabetic)
+                && has(|character| character.is_ascii_digit() || "!@#$".contains(*character));
             let long_enough = value.len() >= if lead.to_ascii_lowercase().starts_with('p') { 6 } else { 12 };
-            mixed && long_enough && !is_prose_or_path && !is_sample && !repeats_its_name
+            let is_setting_name = ["-password", "_password", ":password", ".password", "-key", "-token"]
+                .iter()
+                .any(|ending| lower.ends_with(ending));
+            mixed && long_enough && !is_setting_name && !is_prose_or_path && !is_sample && !repeats_its_name
         }
         _ => !is_sample && !repeats_its_name && !value.contains('{'),
     }

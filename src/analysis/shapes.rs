@@ -36,6 +36,13 @@ pub fn is_function(node: Node<'_>) -> bool {
         )
 }
 
+/// Whether a method is declared to return a `Task` or a `ValueTask`.
+pub fn returns_task(function: Node<'_>) -> bool {
+    let written =
+        function.field("returns").or(function.field("type").filter(|_| function.is("local_function_statement")));
+    written.is_some_and(|written| matches!(written.simple_name(), "Task" | "ValueTask"))
+}
+
 pub fn parameter_count(declaration: Node<'_>) -> usize {
     let list = declaration.field("parameters").into_iter().flat_map(Node::parts);
     list.filter(|part| part.is("parameter") || part.is("params")).count()
@@ -136,12 +143,7 @@ impl<'a> Node<'a> {
         self.parts().any(|part| part.is("modifier") && part.text() == modifier)
     }
 
-    /// The attributes of a declaration, each with its name less the `Attribute` ending.
-    pub fn attributes(self) -> impl Iterator<Item = (&'a str, Self)> {
-        let lists = self.children().filter(|child| child.is("attribute_list"));
-        lists.flat_map(Node::children).filter_map(|attribute| Some((attribute.attribute_name()?, attribute)))
-    }
-
+    /// An attribute's name, less the `Attribute` ending.
     pub fn attribute_name(self) -> Option<&'a str> {
         let name = self.of_kind("attribute")?.field("name")?.simple_name();
         Some(name.strip_suffix("Attribute").unwrap_or(name))
@@ -161,23 +163,52 @@ impl<'a> Node<'a> {
         self.ancestors().find(|outer| is_type_declaration(*outer))
     }
 
-    pub fn is_in_async_function(self) -> bool {
-        self.function().is_some_and(|function| function.has_modifier("async"))
+    /// Whether `await` could be written here: in an async function, and not under a `lock`.
+    pub fn can_await(self) -> bool {
+        let is_barrier =
+            |outer: &Self| is_function(*outer) || matches!(outer.kind(), "lock_statement" | "query_expression");
+        self.ancestors().find(is_barrier).is_some_and(|barrier| barrier.has_modifier("async"))
     }
 
-    /// What lies in this function or block, without the insides of nested functions.
-    pub fn own_code(self) -> impl Iterator<Item = Self> {
-        self.descendants_except(is_function)
+    /// The task of `task.ConfigureAwait(…)`, or else the expression itself.
+    pub fn without_configure_await(self) -> Self {
+        let configured = self.bare().as_call().filter(|call| call.name == "ConfigureAwait");
+        configured.and_then(|call| call.receiver).unwrap_or(self).bare()
+    }
+
+    /// Whether evaluating it twice gives the same result, as far as syntax can tell.
+    pub fn is_pure(self) -> bool {
+        !self.subtree().any(|node| {
+            matches!(
+                node.kind(),
+                "invocation_expression"
+                    | "assignment_expression"
+                    | "await_expression"
+                    | "object_creation_expression"
+                    | "++"
+                    | "--"
+            )
+        })
+    }
+
+    /// Whether a comment stands on its lines, or on the line above.
+    pub fn has_comment_nearby(self) -> bool {
+        self.tree.has_comment_in(
+            self.tree.line_range((self.line() - 1).max(1)).start..self.tree.line_range(self.end_line()).end,
+        )
     }
 
     pub fn mentions(self, name: &str) -> bool {
         self.subtree().any(|node| node.is("identifier") && node.text() == name)
     }
 
-    /// Whether two pieces of code are the same, white space and comments aside.
+    /// Whether two pieces of code are the same, white space between tokens aside.
     pub fn same_code(self, other: Self) -> bool {
-        let shape = |node: Self| (node.kind(), if node.is_leaf() && !node.is("block") { node.text() } else { "" });
-        self.subtree().map(shape).eq(other.subtree().map(shape))
+        let literals = |node: Self| node.subtree().filter(|part| part.kind().starts_with("string_")).map(Node::text);
+        let solid = |node: Self| node.text().bytes().filter(|byte| !byte.is_ascii_whitespace());
+        self.subtree().len() == other.subtree().len()
+            && solid(self).eq(solid(other))
+            && literals(self).eq(literals(other))
     }
 
     pub fn is_in_nameof(self) -> bool {

@@ -143,7 +143,9 @@ pub async fn ask_local_server(client: &Client, server: &mut Server) {
         .or(server.window)
         .or(server.is_unloaded.then_some(ON_DEMAND_WINDOW));
 
-    if llama["chat_template_caps"]["supports_tools"] == false {
+    // A template that writes calls but lists no tools may have been made to tell of them its own way.
+    let template = &llama["chat_template_caps"];
+    if template["supports_tools"] == false && template["supports_tool_calls"] != true {
         server.without_tools =
             Some("Its chat template drops them: start llama-server with --jinja and a model made for tool calling");
     }

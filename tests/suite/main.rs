@@ -5,6 +5,7 @@ mod bad_input;
 mod faults;
 mod limits;
 mod review;
+mod rules;
 mod settings;
 mod support;
 mod traces;

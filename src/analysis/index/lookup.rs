@@ -42,6 +42,17 @@ impl<'a> Lookup<'a> {
         self.index.is_test(self.file)
     }
 
+    /// A test, a migration or a seeder, whose speed matters to nobody.
+    pub fn runs_once(&self) -> bool {
+        let file = &self.index.files[self.file];
+        self.is_test() || file.traits.is_migration || file.path.contains("Migrations/") || file.path.contains("Seed")
+    }
+
+    /// Whether the code base has an extension method of this name that this file can call.
+    pub fn has_extension(&self, name: &str) -> bool {
+        !self.index.extensions_named(name, self.file).is_empty()
+    }
+
     pub fn symbol(&self) -> String {
         self.index.files[self.file].symbol_at(self.line)
     }

@@ -6,6 +6,7 @@ mod lookup;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use framework::STRING_COPIES;
 pub use lookup::Lookup;
 
 use super::outline::{Signature, TypeOutline};

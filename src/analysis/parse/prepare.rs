@@ -95,7 +95,14 @@ impl Lexer<'_, '_> {
     fn string(&mut self, end: usize) {
         let literal = &self.text.as_bytes()[self.at..end];
         if literal.iter().take_while(|byte| **byte != b'"').any(|byte| *byte == b'$') {
+            let start = self.out.code.len();
             self.keep(end);
+            // Its holes are code too.
+            for at in memchr::memmem::find_iter(literal, b"async")
+                .filter(|at| is_name(&self.text[end - literal.len() + at + 5..], true))
+            {
+                self.out.code[start + at] = b'_';
+            }
         } else if literal.ends_with(b"\"") && literal.len() > 1 {
             self.stand_in(b"\"\"", end);
         } else {

@@ -86,7 +86,8 @@ impl<'a> Tree<'a> {
                     parent: open.last().copied().unwrap_or(0),
                     after: id + 1,
                 });
-                if cursor.goto_first_child() {
+                // The parser saw only a stand-in for these literals, so their parts mean nothing.
+                if !matches!(kind, "string_literal" | "character_literal") && cursor.goto_first_child() {
                     open.push(id);
                     if open.len() > MAX_DEPTH {
                         return Err(format!("its syntax is nested more than {MAX_DEPTH} levels deep"));
@@ -138,7 +139,9 @@ impl<'a> Tree<'a> {
 
 /// A missing token can be hidden, and then shows only as an error that no child accounts for.
 fn is_at_fault(node: tree_sitter::Node<'_>) -> bool {
-    node.is_error() || (node.has_error() && !node.children(&mut node.walk()).any(|child| child.has_error()))
+    node.is_error()
+        || (node.has_error()
+            && (node.kind() == "string_literal" || !node.children(&mut node.walk()).any(|child| child.has_error())))
 }
 
 #[derive(Clone, Copy)]
@@ -212,6 +215,11 @@ impl<'a> Node<'a> {
         (self.id..self.entry().after).contains(&other.id)
     }
 
+    /// Whether it is more than a keyword or an operator.
+    pub fn is_named(self) -> bool {
+        self.entry().named
+    }
+
     pub fn is_leaf(self) -> bool {
         self.entry().after == self.id + 1
     }
@@ -224,7 +232,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn children(self) -> impl Iterator<Item = Self> {
-        self.parts().filter(|child| child.entry().named)
+        self.parts().filter(|child| child.is_named())
     }
 
     /// The first child, keyword or operator of a kind.
@@ -242,7 +250,7 @@ impl<'a> Node<'a> {
     }
 
     /// The node and all below it.
-    pub fn subtree(self) -> impl DoubleEndedIterator<Item = Self> {
+    pub fn subtree(self) -> impl ExactSizeIterator<Item = Self> {
         (self.id..self.entry().after).map(move |id| self.at(id))
     }
 

@@ -10,8 +10,8 @@ pub const RULE: Rule = Rule {
     fix: "Return `Task`, and await the call.",
     bad: "async void Save() { await Task.Delay(1); }",
     good: "async Task Save() { await Task.Delay(1); }",
-    quiet: "event handlers (by signature, by an `On…` name, or subscribed with `+=` or passed as a callback), overrides, \
-            virtual, partial and interface members, and Unity's messages.",
+    quiet: "event handlers (by signature, by a name like `OnX` or `button_X`, or subscribed with `+=` or passed as a callback), overrides, \
+            virtual, partial and interface members, Unity's messages, and xUnit tests, which are awaited.",
     kinds: &["method_declaration", "local_function_statement"],
     check,
 };
@@ -27,8 +27,12 @@ fn check<'a>(method: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let name = name_node.text().to_owned();
     let signature_is_given = ["override", "virtual", "partial"].iter().any(|modifier| method.has_modifier(modifier))
         || method.child("explicit_interface_specifier").is_some();
-    let named_like_a_handler = name.strip_prefix("On").is_some_and(|rest| rest.starts_with(char::is_uppercase));
-    if signature_is_given || named_like_a_handler || has_handler_signature(method) || is_passed_as_callback(method, &name) {
+    // A designer names a handler `button_Click`, and subscribes it in a generated file.
+    let event = name.strip_prefix("On").or(name.split_once('_').map(|(_, event)| event));
+    let named_like_a_handler = event.is_some_and(|event| event.starts_with(char::is_uppercase));
+    let attributes = method.children().filter(|child| child.is("attribute_list")).flat_map(Node::children);
+    let is_xunit_test = attributes.filter_map(Node::attribute_name).any(|name| name.ends_with("Fact") || name.ends_with("Theory"));
+    if signature_is_given || named_like_a_handler || is_xunit_test || has_handler_signature(method) || is_passed_as_callback(method, &name) {
         return None;
     }
     let message = format!("`{name}` is `async void`: it cannot be awaited, and an exception in it ends the process");

@@ -7,7 +7,7 @@ use crate::analysis::index::Lookup;
 use crate::analysis::infer::{Locals, Typed};
 use crate::analysis::parse::{Node, Tree};
 use crate::analysis::secrets::{Secret, mask_part};
-use crate::finding::{ANALYZER, Finding};
+use crate::finding::{ANALYZER, Finding, Severity};
 use crate::text::clip;
 
 /// How much of a long line or a long piece of code a finding keeps, in bytes.
@@ -112,6 +112,11 @@ impl Candidate {
     pub fn only_if(&mut self, condition: impl Fn(&Lookup<'_>) -> bool + Send + Sync + 'static) -> &mut Self {
         self.conditions.push(Box::new(condition));
         self
+    }
+
+    /// Lowers the finding to a note, which counts for no grade.
+    pub fn make_note(&mut self) {
+        self.finding.severity = Severity::Info;
     }
 
     /// Lists the finding as dropped, for this reason, if there is one.

@@ -9,7 +9,7 @@ pub const RULE: Rule = Rule {
     fix: "Catch only the exception you expect, or log it. If ignoring it is right, say why in a comment.",
     bad: "void Save() { try { Write(); } catch { } }",
     good: "void Save() { try { Write(); } catch (IOException e) { Log(e); } }",
-    quiet: "a block with a comment in it or right after it, a specific exception type, and a `when` filter.",
+    quiet: "a block with a comment in it, a specific exception type, a `when` filter, and test code.",
     kinds: &["catch_clause"],
     check,
 };
@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
 fn check<'a>(clause: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let body = clause.field("body")?;
     if catches_everything(clause) && body.children().all(|statement| statement.is("empty_statement")) && !is_explained(clause) {
-        check.report(clause, clause.child("catch")?, "This `catch` swallows every exception and leaves no trace of the failure");
+        check.report(clause, clause.child("catch")?, "This `catch` swallows every exception and leaves no trace of the failure").only_if(|lookup| !lookup.is_test());
     }
     Some(())
 }
@@ -30,7 +30,6 @@ pub fn catches_everything(clause: Node<'_>) -> bool {
 /// A comment says why, or an `#if` holds code for another build. A marker that asks to ignore the
 /// finding is no explanation: it has to be counted as the suppression that it is.
 pub fn is_explained(clause: Node<'_>) -> bool {
-    let with_rest_of_line = clause.range().start..clause.tree.line_range(clause.end_line()).end;
-    let text = &clause.tree.text[with_rest_of_line.clone()];
-    (clause.tree.has_comment_in(with_rest_of_line) && !text.contains("sterling-ignore") && !text.contains("NOSONAR")) || text.contains("#if")
+    let text = clause.text();
+    (clause.tree.has_comment_in(clause.range()) && !text.contains("sterling-ignore") && !text.contains("NOSONAR")) || text.contains("#if")
 }

@@ -2,6 +2,7 @@
 //! below, and one fixture in `tests/fixtures/rules`.
 
 mod check;
+mod database;
 
 use std::sync::LazyLock;
 
@@ -21,8 +22,36 @@ macro_rules! rules {
 
 rules! {
     async_void,
+    async_void_lambda,
+    certificate_check_off,
+    disposed_return,
     empty_catch,
+    exception_not_thrown,
+    format_argument_missing,
+    hard_coded_credential,
+    identical_branches,
+    identical_operands,
+    ignored_read_count,
+    ignored_result,
+    nan_comparison,
+    null_task,
+    query_in_loop,
+    recursive_property,
+    repeated_condition,
+    repeated_order_by,
+    rethrow_loses_stack,
+    self_assignment,
+    sleep_in_async,
+    sql_injection,
+    swallowed_exception,
+    sync_database_call,
     sync_over_async,
+    task_outlives_using,
+    throw_in_finally,
+    unawaited_task,
+    unsafe_deserialization,
+    unsafe_lock,
+    weak_cryptography,
 }
 
 pub struct Rule {

@@ -36,7 +36,7 @@ fn check<'a>(access: Node<'a>, check: &mut Check<'a>) -> Option<()> {
         "WaitAll" | "WaitAny" if is_called && receiver.simple_name() == "Task" => receiver,
         _ => return None,
     };
-    let task = without_configure_await(task);
+    let task = task.without_configure_await();
     let message = match form {
         "Result" => format!("`.Result` blocks the thread until {} completes", check.quote(task)),
         "Wait" => format!("`.Wait()` blocks the thread until {} completes", check.quote(task)),
@@ -54,11 +54,6 @@ fn is_task(lookup: &Lookup<'_>, typed: &Typed, named_like_a_task: bool) -> bool 
         Some(resolved) => lookup.is_task(&resolved),
         None => named_like_a_task && !lookup.has_other_awaitables(),
     }
-}
-
-fn without_configure_await(task: Node<'_>) -> Node<'_> {
-    let configured = task.bare().as_call().filter(|call| call.name == "ConfigureAwait");
-    configured.and_then(|call| call.receiver).unwrap_or(task).bare()
 }
 
 fn exemption<'a>(access: Node<'a>, task: Node<'a>, check: &Check<'a>) -> Option<&'static str> {
@@ -88,7 +83,7 @@ fn is_complete<'a>(access: Node<'a>, task: Node<'a>, check: &Check<'a>) -> bool 
     let collection = task.of_kind("element_access_expression").and_then(|item| item.field("expression"));
     let collection = collection.or(lambda_of.and_then(|call| call.receiver)).or(declared.and_then(|declared| declared.field("right")));
     let subject = collection.and_then(|items| items.subtree().find(|node| node.is("identifier"))).unwrap_or(task);
-    let is_subject = |node: Node<'a>| without_configure_await(node).same_code(subject) || node.same_code(task);
+    let is_subject = |node: Node<'a>| node.without_configure_await().same_code(subject) || node.same_code(task);
 
     access.preceding_in(access.member()).take(LOOK_BACK).filter(|earlier| !earlier.contains(access)).any(|earlier| {
         if earlier.is("await_expression") {
@@ -107,7 +102,7 @@ fn is_complete<'a>(access: Node<'a>, task: Node<'a>, check: &Check<'a>) -> bool 
 
 /// Whether `Task.WhenAll(…)` or the like covers a task, directly or through a list that holds it.
 fn waits_for<'a>(waiting: Node<'a>, task: Node<'a>, check: &Check<'a>) -> bool {
-    let waiting = without_configure_await(waiting);
+    let waiting = waiting.without_configure_await();
     let waiting = check.locals.initial_value(waiting).unwrap_or(waiting);
     let Some(call) = waiting.as_call().filter(|call| matches!(call.name, "WhenAll" | "WaitAll" | "WhenAny")) else { return false };
     call.arguments().any(|argument| {

@@ -194,3 +194,12 @@ pub fn rows(list: &Value, fields: &[&str]) -> Vec<String> {
 pub fn tokens(report: &Value) -> u64 {
     report["run"]["input_tokens"].as_u64().unwrap() + report["run"]["output_tokens"].as_u64().unwrap()
 }
+
+/// A file of the repository that is generated must be current. `UPDATE=1 cargo test` rewrites it.
+#[track_caller]
+pub fn assert_current(path: &str, expected: &str) {
+    if std::env::var_os("UPDATE").is_some() {
+        fs::write(path, expected).unwrap();
+    }
+    assert!(fs::read_to_string(path).unwrap() == expected, "{path} is out of date: run `UPDATE=1 cargo test`");
+}

@@ -1,0 +1,30 @@
+use super::{Check, Node, Rule, Severity};
+
+
+pub const RULE: Rule = Rule {
+    id: "hard-coded-credential",
+    severity: Severity::Error,
+    equivalents: &["S2068", "S6418"],
+    summary: "A password, key or token is written in the source.",
+    why: "Everyone who can read the repository or the binary has it, and it stays in the history. Sterling masks \
+        it in every report, and in all that it sends to a model.",
+    fix: "Revoke it, and read its replacement from configuration or a secret store.",
+    bad: r#"const string Database = "Server=db;User=shop;Password=Wint3r-0ak!";"#,
+    good: r#"string Database(IConfiguration settings) => settings.GetConnectionString("Shop");"#,
+    quiet: "placeholders and samples, values that are words (names of settings, headers and routes), a value that \
+        repeats its name, comments, and test code. These are still masked.",
+    kinds: &["compilation_unit"],
+    check,
+};
+
+fn check<'a>(file: Node<'a>, check: &mut Check<'a>) -> Option<()> {
+    let mut literals = file.subtree().filter(|node| matches!(node.kind(), "string_literal" | "string_content")).peekable();
+    for secret in check.secrets.iter().filter(|secret| secret.is_credible) {
+        while literals.next_if(|literal| literal.range().end <= secret.range.start).is_some() {}
+        if literals.peek()?.range().start <= secret.range.start {
+            let message = format!("A {} is written in the source", secret.kind);
+            check.report_range(secret.range.clone(), secret.range.clone(), message).only_if(|lookup| !lookup.is_test());
+        }
+    }
+    Some(())
+}

@@ -1,0 +1,30 @@
+use super::{Check, Node, Rule, Severity};
+
+
+pub const RULE: Rule = Rule {
+    id: "ignored-read-count",
+    severity: Severity::Warning,
+    equivalents: &["CA2022", "S2674"],
+    summary: "The count that `Stream.Read` returns is ignored.",
+    why: "A read may return fewer bytes than were asked for, and the rest of the buffer is then stale.",
+    fix: "Use `ReadExactly`, or loop on the count.",
+    bad: "void Load(Stream data, byte[] header) { data.Read(header, 0, header.Length); }",
+    good: "void Load(Stream data, byte[] header) { data.ReadExactly(header); }",
+    quiet: "`MemoryStream`, a receiver that is not known to be a stream, and test code.",
+    kinds: &["expression_statement"],
+    check,
+};
+
+fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
+    let expression = statement.children().next()?;
+    let awaited = expression.of_kind("await_expression").and_then(|waiting| waiting.children().next());
+    let call = awaited.unwrap_or(expression).without_configure_await().as_call().filter(|call| matches!(call.name, "Read" | "ReadAsync"))?;
+    let stream = call.receiver.filter(|_| call.arguments().next().is_some())?;
+    let types = [check.locals.initial_value(stream), Some(stream)].map(|value| value.map(|value| check.type_of(value)));
+    let message = format!("`{}` may read fewer bytes than asked for, and its count is ignored", call.name);
+    check.report(statement, call.name_node, message).only_if(move |lookup| {
+        let stream = types.iter().flatten().find_map(|typed| lookup.type_of(typed));
+        !lookup.is_test() && stream.is_some_and(|stream| stream.name().ends_with("Stream") && !stream.name().contains("Memory"))
+    });
+    Some(())
+}

@@ -1,0 +1,33 @@
+use super::{Check, Node, Rule, Severity};
+use super::database::RoundTrip;
+use crate::analysis::shapes::is_function;
+
+pub const RULE: Rule = Rule {
+    id: "query-in-loop",
+    severity: Severity::Warning,
+    equivalents: &[],
+    summary: "The database is queried once for each item of a loop.",
+    why: "The time grows with the number of items, by one round trip each: the N+1 problem.",
+    fix: "Load what the loop needs in one query before it, with `Include` or `Where(x => ids.Contains(x.Id))`.",
+    bad: "async Task Fill(DbSet<Line> lines, List<Order> all) { foreach (var o in all) o.Lines = await lines.Where(l => l.OrderId == o.Id).ToListAsync(); }",
+    good: "async Task<List<Line>> Load(DbSet<Line> lines, List<int> ids) => await lines.Where(l => ids.Contains(l.OrderId)).ToListAsync();",
+    quiet: "`while` and `for` loops, which poll, retry or page; loops over batches or over a fixed list; a query \
+        that does not depend on the item; writes; migrations, seeders and test code.",
+    kinds: &["invocation_expression"],
+    check,
+};
+
+fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
+    let call = node.as_call()?;
+    let round_trip = RoundTrip::of(call, check).filter(RoundTrip::is_query)?;
+    let body = node.ancestors().take_while(|outer| !is_function(*outer)).find(|outer| outer.role() == "body" && outer.parent().is_some_and(|parent| parent.is("foreach_statement")))?;
+    let (item, items) = (body.parent()?.field_text("left"), body.parent()?.field("right")?);
+    let names = format!("{item} {}", items.text()).to_ascii_lowercase();
+    let is_bounded = ["batch", "chunk", "page"].iter().any(|word| names.contains(word)) || items.kind().contains("array_creation") || items.is("collection_expression");
+    if is_bounded || !node.mentions(item) {
+        return None;
+    }
+    let message = format!("`{}` queries the database once for each item of {}", call.name, check.quote(items));
+    check.report(node, call.name_node, message).only_if(move |lookup| !lookup.runs_once() && round_trip.reaches_database(lookup));
+    Some(())
+}

@@ -1,0 +1,24 @@
+use super::{Check, Node, Rule, Severity};
+
+
+pub const RULE: Rule = Rule {
+    id: "repeated-order-by",
+    severity: Severity::Warning,
+    equivalents: &["S3169", "MA0030"],
+    summary: "`OrderBy` follows `OrderBy`.",
+    why: "The second sort replaces the first as the main order, and a database drops the first altogether.",
+    fix: "Use `ThenBy` for the second key.",
+    bad: "object Sort(IQueryable<User> users) => users.OrderBy(u => u.Last).OrderBy(u => u.First);",
+    good: "object Sort(IQueryable<User> users) => users.OrderBy(u => u.Last).ThenBy(u => u.First);",
+    quiet: "sorts with another operator between them, such as `Take`, and test code.",
+    kinds: &["invocation_expression"],
+    check,
+};
+
+fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
+    let second = node.as_call().filter(|call| matches!(call.name, "OrderBy" | "OrderByDescending"))?;
+    let first = second.receiver?.as_call().filter(|call| matches!(call.name, "OrderBy" | "OrderByDescending" | "ThenBy" | "ThenByDescending"))?;
+    let message = format!("This `{}` overrides the `{}` before it", second.name, first.name);
+    check.report(node, second.name_node, message).only_if(|lookup| !lookup.is_test());
+    Some(())
+}

@@ -1,0 +1,35 @@
+use super::{Check, Node, Rule, Severity};
+
+
+pub const RULE: Rule = Rule {
+    id: "self-assignment",
+    severity: Severity::Warning,
+    equivalents: &["CS1717", "CA2245", "S1656"],
+    summary: "Something is assigned to itself.",
+    why: "It has no effect. Usually a field was meant on one side and a parameter on the other.",
+    fix: "Assign the value that was meant.",
+    bad: "int size; void Resize(int size) { size = size; }",
+    good: "int size; void Resize(int size) { this.size = size; }",
+    quiet: "initializers, where the two sides belong to different objects; an indexer, or a property with a comment, which may \
+        rely on its setter; and test code.",
+    kinds: &["assignment_expression"],
+    check,
+};
+
+fn check<'a>(assignment: Node<'a>, check: &mut Check<'a>) -> Option<()> {
+    let (left, right) = (assignment.field("left")?, assignment.field("right")?);
+    let is_own_member = || left.as_access().is_some_and(|(owner, name)| owner.is("this") && name.same_code(right) && check.locals.declaration(right).is_none() && right.text() != "value" && !is_primary_parameter(right));
+    if assignment.field_text("operator") != "=" || !(left.same_code(right) || is_own_member()) || !left.is_pure() || left.is("element_access_expression") {
+        return None;
+    }
+    let statement = assignment.parent().filter(|parent| matches!(parent.kind(), "expression_statement" | "arrow_expression_clause"))?;
+    // Only a property can have a setter to rely on.
+    if !statement.has_comment_nearby() || !left.simple_name().starts_with(char::is_uppercase) {
+        check.report(assignment, assignment, format!("{} is assigned to itself", check.quote(left))).only_if(|lookup| !lookup.is_test());
+    }
+    Some(())
+}
+
+fn is_primary_parameter(name: Node<'_>) -> bool {
+    name.owner().and_then(|owner| owner.child("parameter_list")).is_some_and(|parameters| parameters.mentions(name.text()))
+}

@@ -1,0 +1,42 @@
+use super::{Check, Node, Rule, Severity};
+use super::empty_catch::{catches_everything, is_explained};
+
+pub const RULE: Rule = Rule {
+    id: "swallowed-exception",
+    severity: Severity::Warning,
+    equivalents: &["CA1031", "S2221", "S2486"],
+    summary: "Every exception is turned into a default value.",
+    why: "The caller cannot tell a failure from an empty result, and the cause is not recorded anywhere.",
+    fix: "Catch only the exception you expect, or log it before returning.",
+    bad: "User Find(int id) { try { return Load(id); } catch { return default; } }",
+    good: "User Find(int id) { try { return Load(id); } catch (FileNotFoundException) { return null; } }",
+    quiet: "a comment in the block, a specific type or a `when` filter, a method whose name promises an attempt or \
+        a test (`Try…`, `Is…`, `Can…`, `…OrDefault`), and test code.",
+    kinds: &["catch_clause"],
+    check,
+};
+
+fn check<'a>(clause: Node<'a>, check: &mut Check<'a>) -> Option<()> {
+    let mut statements = clause.field("body")?.children();
+    let returned = statements.next().filter(|_| statements.next().is_none())?.of_kind("return_statement")?;
+    let value = returned.children().next().map(Node::bare);
+    if !value.is_none_or(is_default) || !catches_everything(clause) || is_explained(clause) {
+        return None;
+    }
+    let name = clause.member().field_text("name");
+    let starts_with = |word: &str| name.strip_prefix(word).is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    if ["Try", "Is", "Can", "Has", "Check", "Validate"].into_iter().any(starts_with) || ["OrDefault", "OrNull", "Safe"].iter().any(|word| name.contains(word)) {
+        return None;
+    }
+    let result = value.map_or("a silent return".into(), |value| check.quote(value));
+    let message = format!("Every exception becomes {result}, so a failure looks like a normal result and leaves no trace");
+    check.report(clause, clause.child("catch")?, message).only_if(|lookup| !lookup.is_test());
+    Some(())
+}
+
+fn is_default(value: Node<'_>) -> bool {
+    matches!(value.text(), "null" | "false" | "0" | "\"\"" | "[]")
+        || value.is("default_expression")
+        || value.as_call().map_or(value.simple_name(), |call| call.name) == "Empty"
+        || (value.is("object_creation_expression") && value.field_text("type").starts_with("List<") && value.text().ends_with("()"))
+}

@@ -1,0 +1,48 @@
+use super::{Check, Node, Rule, Severity};
+use crate::analysis::shapes::{Call, returns_task};
+
+pub const RULE: Rule = Rule {
+    id: "unawaited-task",
+    severity: Severity::Warning,
+    equivalents: &["CS4014", "VSTHRD110", "MA0134", "CA2012"],
+    summary: "A task is started and dropped.",
+    why: "The code goes on before the work is done, and nobody sees the exception if it fails.",
+    fix: "Await it. If it should run in the background, discard it with `_ =` and handle its errors inside.",
+    bad: "async Task Save(Stream file) { file.FlushAsync(); await Task.Yield(); }",
+    good: "async Task Save(Stream file) { await file.FlushAsync(); }",
+    quiet: "`_ =`, continuations, `Task.Run`, test code, and a method that is neither async nor returns a task, \
+        where the call is taken to be deliberate.",
+    kinds: &["expression_statement"],
+    check,
+};
+
+fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
+    let whole = statement.children().next()?.bare().as_call()?;
+    let function = statement.function()?;
+    if !function.has_modifier("async") && !returns_task(function) {
+        return None;
+    }
+    let call = if whole.name == "ConfigureAwait" { whole.receiver?.as_call()? } else { whole };
+    if matches!(call.name, "ContinueWith" | "StartNew") || (call.name == "Run" && call.is_on("Task")) {
+        return None;
+    }
+    // Without a declaration, the name counts only where the file awaits that very method elsewhere.
+    let is_habitual = call.name.ends_with("Async") && (whole.name == "ConfigureAwait" || KNOWN.contains(&call.name) || is_awaited_nearby(call));
+    let typed = check.type_of(call.node);
+    let message = format!("The task from `{}` is not awaited: the code goes on without it, and its failure is lost", call.name);
+    check.report(statement, call.name_node, message).only_if(move |lookup| {
+        !lookup.is_test() && lookup.type_of(&typed).is_some_and(|result| lookup.is_task(&result) && (!result.guessed || is_habitual))
+    });
+    Some(())
+}
+
+/// Methods of .NET and its usual packages that are known to return a task.
+const KNOWN: [&str; 12] = [
+    "SaveChangesAsync", "FlushAsync", "WriteAsync", "WriteLineAsync", "CopyToAsync", "CommitAsync", "WaitAsync",
+    "WriteAllTextAsync", "PostAsync", "PostAsJsonAsync", "ExecuteNonQueryAsync", "SendMailAsync",
+];
+
+fn is_awaited_nearby(call: Call<'_>) -> bool {
+    let awaited = call.node.owner().into_iter().flat_map(Node::subtree).filter(|node| node.is("await_expression"));
+    awaited.filter_map(|node| node.children().next()?.as_call()).any(|other| other.name == call.name)
+}
