@@ -149,23 +149,20 @@ impl Client {
         started: Instant,
     ) -> std::result::Result<(), ModelError> {
         let mut events = std::pin::pin!(SseByteStream::new(capped(response)));
+        let silence = || ModelError::new(Kind::Silence, "the server sent an empty reply").billed();
         let mut is_first = true;
         loop {
             let event = match self.in_time(events.next()).await {
                 Ok(Some(Ok(event))) => event,
                 // Only the usage can be missing by now, and that can be estimated.
                 _ if reader.is_complete() => return Ok(()),
-                Ok(None) if is_first => return Err(ModelError::new(Kind::Silence, "the server sent an empty reply")),
+                Ok(None) if is_first => return Err(silence()),
                 Ok(_) => return Err(ModelError::transient("the reply broke off").billed()),
                 Err(stalled) => return Err(stalled),
             };
             let Some(data) = event.data.filter(|data| !data.trim().is_empty()) else { continue };
             if data.trim() == "[DONE]" {
-                return if is_first {
-                    Err(ModelError::new(Kind::Silence, "the server sent an empty reply"))
-                } else {
-                    Ok(())
-                };
+                return if is_first { Err(silence()) } else { Ok(()) };
             }
             if std::mem::take(&mut is_first) {
                 tracing::Span::current().record("gen_ai.response.time_to_first_chunk", started.elapsed().as_secs_f64());

@@ -72,3 +72,227 @@ fn each_trigger_costs_a_step_of_the_grade() {
         );
     }
 }
+
+const MEMBERS: &str = r#"using System;
+global using static System.Math;
+namespace Shop;
+
+[Serializable]
+public partial class Box<T>(int size) : IDisposable
+{
+    [Obsolete]
+    public Box(bool async, params int[] rest) : this(async ? 1 : 2) { }
+    ~Box() { }
+    public int Auto { get; set; }
+    public int Size => size > 0 && size < 9 ? size : 0;
+    public T this[int a, int b] { get => items?[a] ?? default; set { } }
+    public event Action Changed { add { } remove { } }
+    public static Box<T> operator +(Box<T> a, Box<T> b) => a;
+    public static implicit operator List< int >(Box<T> box) => null;
+    abstract void Bodiless();
+    int Branches(object o)
+    {
+        int Local(int x) => x is > 1 and < 5 or 9 ? 1 : 0;
+        switch (o) { case 1: case int n when n > 2: goto case 1; default: break; }
+        try { foreach (var (a, b) in pairs) cache ??= a; } catch (Exception e) when (e != null) { throw; }
+        return o switch { string => 1, _ => items.Count(item => item != null || o == null) };
+    }
+    delegate void Callback();
+}
+static class Extensions { extension(string text) { public bool IsBlank => text == ""; } }
+"#;
+
+/// The expected numbers are those of the C# compiler's syntax tree for the same text.
+#[test]
+fn every_kind_of_member_is_measured_as_the_compiler_sees_it() {
+    let report =
+        Repo::with(&[("Box.cs", MEMBERS), ("Program.cs", "if (args.Length > 0)\n    Run();\nvoid Run() { }\n")])
+            .analyze(&[]);
+    let fields = ["kind", "name", "line", "lines", "parameters", "complexity"];
+    assert_eq!(
+        rows(&report["files"][0]["members"], &fields),
+        [
+            "constructor Box 9 2 2 2",
+            "destructor ~Box 10 1 0 1",
+            "property Size 12 1 0 3",
+            "accessor this[].get 13 1 2 2",
+            "accessor this[].set 13 1 2 1",
+            "accessor Changed.add 14 1 0 1",
+            "accessor Changed.remove 14 1 0 1",
+            "operator operator + 15 1 2 1",
+            "conversion implicit operator List<int> 16 1 1 1",
+            "method Bodiless 17 1 0 1",
+            "method Branches 18 7 1 10",
+            "local_function Local 20 1 1 4",
+            "property IsBlank 27 1 0 1",
+        ]
+    );
+    assert_eq!(
+        rows(&report["files"][1]["members"], &fields),
+        ["top_level <top-level> 1 3 0 2", "local_function Run 3 1 0 1"]
+    );
+    assert_eq!(
+        rows(&report["files"], &["lines", "usings", "namespaces", "types", "notes"]),
+        ["27 2 1 3 []", "3 0 0 0 []"]
+    );
+}
+
+#[test]
+fn nesting_makes_branches_harder_to_follow() {
+    // foreach 1, if 2, && 1, || 1, while 3, else 1 and 1.
+    let code = "class A { void M() { foreach (var x in xs) if (a && b && c || d) { while (e) { } } else if (f) { } else { } } }";
+    let report = Repo::with(&[("A.cs", code)]).analyze(&[]);
+    assert_eq!(rows(&report["files"][0]["members"], &["cognitive_complexity", "nesting"]), ["10 3"]);
+}
+
+#[test]
+fn code_in_other_branches_is_listed_apart_and_still_checked() {
+    let code = "\
+class A {
+#if NET8 && !LEGACY
+    void Modern() { }
+#elif MONO
+    async void Mono() { }
+#else
+    void Classic() { var text = @\"
+#if NOT_A_DIRECTIVE
+\"; }
+#endif
+#if false
+    it's not even C#
+#endif
+}";
+    let repo = Repo::with(&[("A.cs", code)]);
+    for (define, seen, others) in
+        [("OTHER", "Classic", ["Modern", "Mono"]), ("DEBUG;NET8", "Modern", ["Mono", "Classic"])]
+    {
+        let code = if define == "OTHER" { code.into() } else { code.replace("#if NOT_A_DIRECTIVE", "") };
+        repo.write("A.cs", code);
+        let report = repo.analyze(&["--define", define]);
+        assert_eq!(rows(&report["files"][0]["members"], &["name"]), [seen]);
+        assert_eq!(rows(&report["files"][0]["conditional_members"], &["name"]), others);
+        assert_eq!(rows(&report["findings"], &["line", "rule"]), ["5 async-void"]);
+        assert_eq!(rows(&report["files"], &["grade", "notes"]), ["B []"]);
+    }
+}
+
+#[test]
+fn razor_code_is_analysed_on_its_true_lines_and_markup_counts_as_use() {
+    let page = "@page \"/cart\"\n@inject CartService Carts\n<p>It's <Badge /> mail@code {x}</p>\n@* @code { async void No() { } } *@\n\
+                @code {\n    string text = \"}\";\n    int Count() => Carts.Load().Result;\n}\n<p>After</p>\n";
+    let repo = Repo::with(&[
+        ("Cart.razor", page),
+        ("Badge.razor", "<b>Cart</b>"),
+        ("Old.cshtml", "@functions { async void Save() { } }"),
+        ("CartService.cs", "namespace Shop; class CartService { public Task<int> Load() => Fetch(); }"),
+    ]);
+    let report = repo.analyze(&[]);
+    assert_eq!(
+        rows(&report["findings"], &["file", "line", "symbol"]),
+        ["Cart.razor 7 Cart.Count", "Old.cshtml 1 Old.Save"]
+    );
+    assert_eq!(
+        rows(&report["razor_files"], &["path", "fan_in", "fan_out", "notes"]),
+        ["Badge.razor 1 0 []", "Cart.razor 0 2 []", "Old.cshtml 0 0 []"]
+    );
+    assert_eq!(rows(&report["files"], &["path", "fan_in"]), ["CartService.cs 1"]);
+}
+
+#[test]
+fn the_index_tells_a_task_from_its_namesakes_across_files_and_projects() {
+    let referring =
+        "<Project><ItemGroup><ProjectReference Include=\"..\\Async\\Async.csproj\" /></ItemGroup></Project>";
+    let user = "class User(Store store) { object M() => store.Load().Result; }";
+    let repo = Repo::with(&[
+        ("Async/Async.csproj", "<Project />"),
+        ("Async/Store.cs", "class Store : Base { } class Base { public Task<int> Load() => Fetch(); }"),
+        ("Web/Web.csproj", referring),
+        ("Web/User.cs", user),
+        ("Todo/Todo.csproj", "<Project />"),
+        ("Todo/Store.cs", "record Task(string Result); class Store { public Task Load() => new(\"done\"); }"),
+        ("Todo/User.cs", user),
+    ]);
+    assert_eq!(rows(&repo.analyze(&[])["findings"], &["file"]), ["Web/User.cs"]);
+    assert_eq!(rows(&repo.analyze(&["--include", "Web"])["findings"], &["file"]), ["Web/User.cs"]);
+    assert_eq!(repo.analyze(&["--exclude", "Async/**"])["findings"], json!([]));
+}
+
+#[test]
+fn design_facts_are_measured_across_files() {
+    let block: String = (0..12).map(|at| format!("total += Step({at});\n")).collect();
+    let project = |other: &str| {
+        format!("<Project><ItemGroup><ProjectReference Include=\"../{other}/{other}.csproj\" /></ItemGroup></Project>")
+    };
+    let repo = Repo::with(&[
+        ("A/A.csproj", &project("B")),
+        ("B/B.csproj", &project("A")),
+        (
+            "A/One.cs",
+            &format!(
+                "using Shop.Right; namespace Shop.Left;\npublic partial class One : IOnly {{ Two two; void M() {{\n{block}}} }}"
+            ),
+        ),
+        ("A/One.More.cs", "namespace Shop.Left; partial class One { void N() { if (a) { } } }"),
+        (
+            "A/Contracts.cs",
+            "namespace Shop.Left; interface IOnly { } interface IMany { } class X : IMany { } class Y : IMany { }",
+        ),
+        (
+            "B/Two.cs",
+            &format!(
+                "using Shop.Left; namespace Shop.Right;\nclass Two {{ One one; void M() {{\n// A copy.\n{}}} }}",
+                block.replace(' ', "  ")
+            ),
+        ),
+    ]);
+    for change in 0..3 {
+        repo.write("A/One.More.cs", repo.read("A/One.More.cs") + " ");
+        repo.commit(&format!("Change {change}"));
+    }
+    let design = &repo.analyze(&[])["design"];
+    assert_eq!(
+        rows(&design["cycles"], &["kind", "example"]),
+        [r#"project ["A","B","A"]"#, r#"namespace ["Shop.Left","Shop.Right","Shop.Left"]"#]
+    );
+    assert_eq!(rows(&design["single_implementations"], &["interface", "implementation"]), ["IOnly One"]);
+    assert_eq!(
+        rows(&design["duplicates"][0]["places"], &["file", "line", "end_line"]),
+        ["A/One.cs 3 14", "B/Two.cs 4 15"]
+    );
+    assert_eq!(rows(&design["partial_types"], &["name", "lines", "methods", "complexity"]), ["Shop.Left.One 15 2 3"]);
+    assert_eq!(rows(&design["hotspots"], &["file", "changes", "score"]), ["A/One.More.cs 2 4"]);
+}
+
+#[test]
+fn what_code_does_ranks_it_above_a_bad_grade_and_tests_come_last() {
+    let tangled = format!("class Tangled {{ void M(bool b) {{ {} }} }}", "if (b) { } ".repeat(25));
+    let repo = Repo::with(&[
+        ("Api.cs", "class Api { void Map(WebApplication app)\n{ app.MapGet(\"/\", Get); } }"),
+        ("Model.cs", "record Model(int Id);"),
+        ("Shop.Tests/Big.cs", &tangled),
+        ("Tangled.cs", &tangled),
+    ]);
+    assert_eq!(rows(&repo.analyze(&[])["files"], &["rank", "grade"]), ["1 A", "3 A", "4 C", "2 C"]);
+}
+
+#[test]
+fn a_solution_a_project_or_one_file_can_be_reviewed() {
+    let solution = "Project(\"{FAE04EC0}\") = \"App\", \"App\\App.csproj\", \"{1}\"\r\nEndProject\r\n";
+    let repo = Repo::with(&[
+        ("All.sln", solution),
+        ("All.slnx", "<Solution><Folder><Project Path=\"Lib/Lib.csproj\" /></Folder></Solution>"),
+        ("App/App.csproj", "<Project />"),
+        ("App/A.cs", "class A { }"),
+        ("App/B.cs", "class B { }"),
+        ("Lib/Lib.csproj", "<Project />"),
+        ("Lib/C.cs", "class C { }"),
+    ]);
+    for (target, files) in [
+        ("All.sln", "App/A.cs App/B.cs"),
+        ("All.slnx", "Lib/C.cs"),
+        ("App/App.csproj", "A.cs B.cs"),
+        ("App/B.cs", "B.cs"),
+    ] {
+        assert_eq!(rows(&repo.analyze(&[target])["files"], &["path"]).join(" "), files);
+    }
+}

@@ -71,3 +71,69 @@ fn files_past_a_limit_are_skipped_by_name() {
     skipped.iter().zip(reasons).for_each(|(given, expected)| has(given, expected));
     has(report["notices"][0].as_str().unwrap(), "5 files could not be analysed");
 }
+
+fn fixtures() -> Vec<String> {
+    let mut paths: Vec<_> =
+        std::fs::read_dir("tests/fixtures/rules").unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths.iter().map(|path| std::fs::read_to_string(path).unwrap()).collect()
+}
+
+/// A fixture with a few pieces cut out, repeated or put in.
+fn mangled(random: &mut fastrand::Rng, fixtures: &[String]) -> String {
+    const PIECES: [&str; 26] = [
+        "\"",
+        "'",
+        "$\"{",
+        "@\"",
+        "\"\"\"",
+        "$$\"\"\"{{",
+        "/*",
+        "//",
+        "{",
+        "}",
+        "(",
+        ")",
+        "\\",
+        "é",
+        "\u{2028}",
+        "\u{feff}",
+        "😀",
+        "\n#if A\n",
+        "\n#else\n",
+        "\n#endif\n",
+        "\n#pragma warning disable\n",
+        "async",
+        "@code {",
+        "?.",
+        "=>",
+        "password = \"é1",
+    ];
+    let mut text: Vec<char> = fixtures[random.usize(..fixtures.len())].chars().collect();
+    for _ in 0..random.usize(1..6) {
+        let start = random.usize(..=text.len());
+        let end = (start + random.usize(..30)).min(text.len());
+        let replacement: Vec<char> = match random.u8(..4) {
+            0 => Vec::new(),
+            1 => text[start..end].repeat(2),
+            _ => PIECES[random.usize(..PIECES.len())].chars().chain(text[start..end].iter().copied()).collect(),
+        };
+        text.splice(start..if random.u8(..20) == 0 { text.len() } else { end }, replacement);
+    }
+    text.into_iter().collect::<String>().trim_start_matches('\u{feff}').into()
+}
+
+#[test]
+fn mangled_source_never_panics_and_line_ends_or_a_mark_never_change_its_result() {
+    let (mut random, fixtures) = (fastrand::Rng::with_seed(3), fixtures());
+    let (plain, windows) = (Repo::with(&[]), Repo::with(&[]));
+    for number in 0..1_200 {
+        let (name, text) =
+            (format!("F{number}.{}", if number % 8 == 0 { "razor" } else { "cs" }), mangled(&mut random, &fixtures));
+        windows.write(&name, format!("\u{feff}{}", text.replace('\n', "\r\n")));
+        plain.write(&name, text);
+    }
+    let report = plain.analyze(&["--also", "text=../report.txt", "--also", "markdown=../report.md"]);
+    assert!(report["findings"].as_array().unwrap().len() > 500);
+    assert!(report == windows.analyze(&[]));
+}

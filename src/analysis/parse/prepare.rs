@@ -1,7 +1,7 @@
 //! Reduces a file to the code that the parser needs, and remembers where each byte came from.
 //!
 //! The grammar mistakes `#else` branches and `async` as a name, and spends much of its time on
-//! comments, indentation and the insides of strings. It sees none of these.
+//! comments, indentation, long names and the insides of strings. It sees none of these.
 
 use std::ops::Range;
 
@@ -118,6 +118,14 @@ impl Lexer<'_, '_> {
         match &bytes[self.at..end] {
             b"async" | b"await" if is_name(&self.text[end..], bytes[self.at + 1] == b's') => {
                 self.stand_in(b"name", end)
+            }
+            // No keyword has a capital, and the lexer pays for each letter of a name.
+            word if word.iter().any(u8::is_ascii_uppercase)
+                && length > 2
+                && !word[0].is_ascii_digit()
+                && self.out.code.last() != Some(&b'\\') =>
+            {
+                self.stand_in(b"Nm", end);
             }
             _ => self.keep(end),
         }

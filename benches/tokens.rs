@@ -1,0 +1,92 @@
+//! What the loop costs on a real code base, against a scripted model that reads in batches.
+//!
+//!     cargo bench --bench tokens -- DIR
+
+#[expect(dead_code, reason = "the benchmark needs only a part of the tests' helpers")]
+#[path = "../tests/suite/support/mod.rs"]
+mod support;
+
+use std::time::{Duration, Instant};
+
+use support::{Repo, Request, Server, Step, Value, read_everything, refusal, tokens};
+
+const NO_LIMITS: [&str; 5] = ["--no-cache", "--max-iterations", "1000000", "--token-budget", "100000000000"];
+
+fn main() {
+    if let Some(folder) = std::env::args().skip(1).find(|argument| !argument.starts_with('-')) {
+        println!(
+            "| Window | Requests | Overflows | Files read | Findings handed in / reported | Tokens | Over source read |"
+        );
+        println!("|--:|--:|--:|--:|--:|--:|--:|");
+        [4_096, 8_192, 32_768].into_iter().for_each(|window| whole_review(&folder, window));
+    }
+    second_runs();
+    side_by_side();
+}
+
+fn whole_review(folder: &str, window: u64) {
+    let overflows =
+        move |request: &Request| request.bytes.len() as u64 / 4 + request.body["max_tokens"].as_u64().unwrap() > window;
+    let server = Server::model(window, move |request| {
+        if overflows(request) {
+            Step::Raw(refusal(400, "maximum context length exceeded"))
+        } else {
+            read_everything(request)
+        }
+    });
+    let repo = Repo::with(&[]);
+    let report = repo.review(&server, &[&NO_LIMITS[..], &[folder, "--output", "report.md"]].concat()).exits(0).json();
+    assert_eq!(report["run"]["lines_read"], report["run"]["lines_total"]);
+
+    let (mut source_bytes, mut handed_in) = (0, 0);
+    for request in server.posts() {
+        let news = request.messages().rsplit(|message| message["role"] == "assistant").next().unwrap();
+        let lines = news.iter().flat_map(|message| message["content"].as_str().unwrap().lines());
+        let is_numbered = |line: &&str| line.split_once(':').is_some_and(|(number, _)| number.parse::<u32>().is_ok());
+        source_bytes += lines.filter(is_numbered).map(|line| line.len() + 1).sum::<usize>();
+        let Step::Calls(calls) = read_everything(&request) else { unreachable!() };
+        let arguments: Value = serde_json::from_str(calls[0]["arguments"].as_str().unwrap()).unwrap();
+        handed_in += arguments["findings"].as_array().map_or(0, Vec::len);
+    }
+    println!(
+        "| {window} | {} | {} | {} | {handed_in} / {} | {} | {:.2} |",
+        report["run"]["iterations"],
+        server.posts().iter().filter(|request| overflows(request)).count(),
+        report["run"]["files_read"],
+        report["findings"].as_array().unwrap().iter().filter(|finding| finding["source"] == "model").count(),
+        tokens(&report),
+        tokens(&report) as f64 / (source_bytes as f64 / 4.0),
+    );
+}
+
+fn second_runs() {
+    let (repo, server) = (Repo::generated(50, 25), Server::model(32_768, read_everything));
+    let run = || tokens(&repo.review(&server, &[]).exits(0).json());
+    let (first, unchanged) = (run(), run());
+    repo.write("Area2/Part7.cs", repo.read("Area2/Part7.cs").replace('*', "-"));
+    println!(
+        "\n50 files: {first} tokens, then {unchanged} unchanged, then {:.1}% with one file changed",
+        100.0 * run() as f64 / first as f64
+    );
+}
+
+fn side_by_side() {
+    let repo = Repo::generated(320, 25);
+    let server = Server::model(32_768, |request| {
+        std::thread::sleep(Duration::from_secs(1));
+        read_everything(request)
+    });
+    let [one, four] = ["1", "4"].map(|jobs| {
+        let started = Instant::now();
+        let report = repo
+            .review(&server, &["--no-cache", "--max-iterations", "200", "--token-budget", "2000000", "--jobs", jobs])
+            .exits(0)
+            .json();
+        assert!(report["run"]["files_read"] == 320 && tokens(&report) <= 2_000_000);
+        started.elapsed().as_secs_f64()
+    });
+    println!(
+        "320 files at 1 s a reply: {one:.1} s with --jobs 1, {four:.1} s with --jobs 4, {:.1} times faster",
+        one / four
+    );
+}
