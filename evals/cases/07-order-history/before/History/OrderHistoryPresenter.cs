@@ -1,0 +1,18 @@
+using Outfitter.Orders;
+
+namespace Outfitter.History;
+
+public sealed record OrderRow(string Number, string Status);
+
+public sealed class OrderHistoryPresenter(TimeProvider clock)
+{
+    public OrderRow Present(Order order)
+    {
+        var now = clock.GetUtcNow();
+        var status = order.DeliveredAt is not null ? "Delivered"
+            : order.PromisedBy < now ? "Delayed"
+            : "On its way";
+
+        return new OrderRow(order.Number, status);
+    }
+}

@@ -1,0 +1,15 @@
+using Microsoft.Extensions.DependencyInjection;
+using Microsoft.Extensions.DependencyInjection.Extensions;
+using Onboarding.Invitations;
+
+namespace Onboarding.Hosting;
+
+public static class InvitationServices
+{
+    public static IServiceCollection AddInvitations(this IServiceCollection services)
+    {
+        services.TryAddSingleton(TimeProvider.System);
+        services.TryAddSingleton<InvitationFactory>();
+        return services;
+    }
+}

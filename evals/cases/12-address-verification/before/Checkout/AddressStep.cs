@@ -1,0 +1,19 @@
+using Parcel.Verification;
+
+namespace Parcel.Checkout;
+
+public sealed record StepOutcome(bool CanContinue, string? Message);
+
+public sealed class AddressStep(AddressVerifier verifier)
+{
+    public StepOutcome Evaluate(string address)
+    {
+        var lookup = verifier.Run(address);
+        if (lookup.Status == MatchStatus.Exact)
+        {
+            return new StepOutcome(true, null);
+        }
+
+        return new StepOutcome(false, "We could not find that address.");
+    }
+}

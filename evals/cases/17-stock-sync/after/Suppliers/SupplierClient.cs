@@ -1,0 +1,17 @@
+using System.Net.Http.Json;
+
+namespace Depot.Suppliers;
+
+public sealed class SupplierClient(HttpClient http)
+{
+    public async Task<int> GetStockAsync(string sku, CancellationToken ct)
+    {
+        using var response = await http.GetAsync($"stock/{Uri.EscapeDataString(sku)}", ct);
+        if (!response.IsSuccessStatusCode)
+        {
+            throw new HttpRequestException($"Stock request for {sku} failed with {(int)response.StatusCode}.");
+        }
+
+        return await response.Content.ReadFromJsonAsync<int>(ct);
+    }
+}
