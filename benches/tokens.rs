@@ -2,7 +2,7 @@
 //!
 //!     cargo bench --bench tokens -- DIR
 
-#[expect(dead_code, reason = "the benchmark needs only a part of the tests' helpers")]
+#[expect(dead_code, unused_imports, reason = "the benchmark needs only a part of the tests' helpers")]
 #[path = "../tests/suite/support/mod.rs"]
 mod support;
 

@@ -22,6 +22,10 @@ impl Error {
         Self { usage: false, message: message.into() }
     }
 
+    pub(crate) fn is_usage(&self) -> bool {
+        self.usage
+    }
+
     /// The command line's exit status: 2 for wrong usage or settings, 1 for a failure.
     pub fn exit_code(&self) -> u8 {
         if self.usage { 2 } else { 1 }

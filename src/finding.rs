@@ -12,7 +12,9 @@ use crate::error::Error;
 use crate::text::{digest, squeeze};
 
 pub const ANALYZER: &str = "analyzer";
+pub const ROSLYN: &str = "roslyn";
 pub const MODEL: &str = "model";
+pub const SHORT_ID: usize = 8;
 
 /// How much a finding matters, from least to most.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -87,9 +89,21 @@ pub struct Finding {
     /// The last line of the code, where it spans several.
     #[serde(skip)]
     pub(crate) end_line: u32,
-    /// The fingerprint without the path, so that it outlives a rename.
+    /// A hash of the rule and the code alone, which outlives the renaming of a file or a type.
     #[serde(skip)]
     pub(crate) identity: String,
+    /// How it stands to the baseline, if there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) baseline: Option<Standing>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Standing {
+    New,
+    /// It is in the baseline, with a lower severity.
+    Worse,
+    Known,
 }
 
 impl Finding {
@@ -101,7 +115,36 @@ impl Finding {
     /// time, so its category stays out.
     pub(crate) fn identify(&mut self, code: &str) {
         let rule = if self.is_from_model() { MODEL } else { &self.rule };
-        self.identity = digest(&[rule, &self.symbol, &squeeze(code)]);
+        self.identity = digest(&[rule, &squeeze(code)]);
+    }
+
+    pub(crate) fn is_known(&self) -> bool {
+        self.baseline == Some(Standing::Known)
+    }
+
+    /// The rule, and who applied it unless that was Sterling.
+    pub(crate) fn origin(&self) -> String {
+        if self.source == ANALYZER { self.rule.clone() } else { format!("{}: {}", self.source, self.rule) }
+    }
+
+    pub(crate) fn with_fix(&self) -> String {
+        let message = self.message.trim_end_matches('.');
+        self.fix.as_ref().map_or_else(|| self.message.clone(), |fix| format!("{message}. Fix: {fix}"))
+    }
+
+    /// For a format that has no other place to tell a judgment from a measurement.
+    pub(crate) fn in_one_line(&self) -> String {
+        format!("{}{}", if self.is_from_model() { "(model) " } else { "" }, self.with_fix())
+    }
+
+    /// Enough of the fingerprint to name the finding to `sterling dismiss`.
+    pub(crate) fn short_id(&self) -> &str {
+        self.fingerprint.get(..SHORT_ID).unwrap_or_default()
+    }
+
+    /// Why it gives way to another finding on its line.
+    pub(crate) fn displaced_by(&self, winner: &Self) -> Dropped {
+        self.dropped(format!("{} already reports this line as {}", winner.source, winner.rule))
     }
 
     pub(crate) fn dropped(&self, reason: impl Into<String>) -> Dropped {
@@ -110,7 +153,8 @@ impl Finding {
             line: self.line,
             message: self.message.clone(),
             reason: reason.into(),
-            rule: Some(self.rule.clone()),
+            rule: Some(self.rule.as_str().into()),
+            source: self.source.as_str().into(),
         }
     }
 }
@@ -123,7 +167,8 @@ pub struct Dropped {
     pub message: String,
     pub reason: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub rule: Option<String>,
+    pub rule: Option<Box<str>>,
+    pub source: Box<str>,
 }
 
 /// A file that was not analysed, and why.
@@ -160,7 +205,7 @@ pub fn merge(
     findings.sort_by(|a, b| order(a).cmp(&order(b)));
 
     let mut kept: Vec<Finding> = Vec::new();
-    let mut occurrences: HashMap<(String, String), u32> = HashMap::new();
+    let mut occurrences: HashMap<[String; 3], u32> = HashMap::new();
     for mut finding in findings {
         let winner = kept
             .iter()
@@ -169,11 +214,12 @@ pub fn merge(
             .filter(|earlier| earlier.source != finding.source)
             .find(|earlier| finding.is_from_model() || agree(earlier, &finding));
         if let Some(winner) = winner {
-            dropped.push(finding.dropped(format!("{} already reports this line as {}", winner.source, winner.rule)));
+            dropped.push(finding.displaced_by(winner));
             continue;
         }
-        let occurrence = occurrences.entry((finding.file.clone(), finding.identity.clone())).or_default();
-        finding.fingerprint = digest(&[&finding.file, &finding.identity, &occurrence.to_string()]);
+        let occurrence =
+            occurrences.entry([&finding.file, &finding.symbol, &finding.identity].map(String::clone)).or_default();
+        finding.fingerprint = digest(&[&finding.file, &finding.symbol, &finding.identity, &occurrence.to_string()]);
         *occurrence += 1;
         kept.push(finding);
     }

@@ -1,7 +1,12 @@
 //! Sterling reviews C# code. The tools do the math, the model does the judgment, and code checks
 //! the model.
 //!
-//! Each job is an async function from a [`Request`] to an [`Outcome`], to be run on tokio.
+//! Each job is an async function from a [`Request`] to an [`Outcome`], to be run on tokio. Steps
+//! compose as ordinary futures. This example chains context, review and gate, with a model of its own:
+//!
+//! ```no_run
+#![doc = include_str!("../examples/workflow.rs")]
+//! ```
 
 #![warn(missing_docs)]
 
@@ -11,10 +16,12 @@ mod atomic;
 mod budget;
 mod error;
 mod finding;
+mod forge;
 mod http;
 mod jobs;
 mod model;
 mod report;
+mod roslyn;
 mod run;
 mod settings;
 mod text;
@@ -23,7 +30,10 @@ mod workspace;
 pub use analysis::grade::Grade;
 pub use error::Error;
 pub use finding::{Finding, Severity};
-pub use jobs::{Outcome, Output, Request, analyze, review, rules};
+pub use jobs::{
+    Change, Evaluation, Gate, Outcome, Output, Pages, Request, Scan, Scorecard, analyze, context, dismiss, eval, pr,
+    review, rules, serve_mcp,
+};
 pub use model::{Answer, Message, Model, ModelError, Prompt, Reply, ToolCall};
 pub use report::{Format, Report};
 pub use run::{Event, Stop};

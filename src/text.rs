@@ -49,7 +49,11 @@ pub fn digest(parts: &[&str]) -> String {
         hasher.update(part.as_bytes());
         hasher.update([0]);
     }
-    hasher.finalize()[..12].iter().fold(String::new(), |mut hex, byte| {
+    hex(&hasher.finalize()[..12])
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().fold(String::new(), |mut hex, byte| {
         let _ = write!(hex, "{byte:02x}");
         hex
     })
@@ -84,6 +88,13 @@ pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>, most: usize) -
 /// The folder of a forward-slash path with its final slash, or nothing at the top.
 pub fn folder_of(path: &str) -> &str {
     &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
+}
+
+/// The folders that hold a path, from its own up to the top.
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder_of(path)), |folder| {
+        (!folder.is_empty()).then(|| folder_of(folder.trim_end_matches('/')))
+    })
 }
 
 /// The last part of a forward-slash path.

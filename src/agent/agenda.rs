@@ -36,12 +36,6 @@ pub trait Agenda: Sync {
 
     /// Whether a new conversation could go on with the work when the budget gets short.
     fn reads_on(&self) -> bool;
-
-    fn in_scope(&self, path: &str) -> bool;
-
-    fn is_reviewable(&self, _path: &str, _line: u32) -> bool {
-        true
-    }
 }
 
 pub struct ReviewAgenda<'a> {
@@ -77,10 +71,8 @@ impl<'a> ReviewAgenda<'a> {
         Self { files: self.files.clone(), role: Role::Summary, ..*self }
     }
 
-    pub fn unread(&self, ledger: &Ledger) -> Vec<usize> {
-        let is_unread =
-            |file: &usize| ledger.covered_lines(&self.code.index.files[*file]) < self.code.index.files[*file].lines;
-        self.files.iter().copied().filter(is_unread).collect()
+    fn unread(&self, ledger: &Ledger) -> Vec<usize> {
+        ledger.unread(self.code, &self.files)
     }
 }
 
@@ -98,7 +90,8 @@ impl Agenda for ReviewAgenda<'_> {
         let unread = self.unread(&ledger);
         let next = unread.iter().filter_map(|file| {
             let (path, first) = (printable(&files[*file].path), ledger.first_unread(&files[*file].path, in_view));
-            (first <= files[*file].lines).then(|| if first == 1 { path } else { format!("{path} (from line {first})") })
+            let last = files[*file].lines;
+            (first <= last).then(|| format!("{path} (lines {first}-{last})"))
         });
         let next = within(next, (room / 8).min(250));
 
@@ -135,10 +128,6 @@ impl Agenda for ReviewAgenda<'_> {
 
     fn reads_on(&self) -> bool {
         self.role != Role::Summary
-    }
-
-    fn in_scope(&self, path: &str) -> bool {
-        self.code.in_scope(path)
     }
 }
 

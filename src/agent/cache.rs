@@ -19,7 +19,9 @@ use crate::atomic;
 use crate::finding::Dropped;
 use crate::report::Opinion;
 use crate::run::Events;
+use crate::settings::user_cache_folder;
 use crate::text::digest;
+use crate::workspace::git::Git;
 
 const FORMAT: &str = "ledger-1";
 const KEPT_FOR: Duration = Duration::from_secs(60 * 24 * 60 * 60);
@@ -53,23 +55,13 @@ struct SummaryEntry {
 impl Cache {
     /// `setup` names what else a review depends on, such as the command and the model.
     pub fn open(folder: Option<&Path>, setup: &[&str], code: &Codebase, events: &Events) -> Option<Self> {
-        let own = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let folder =
-            folder.map(Path::to_owned).or_else(|| Some(own.or_else(dirs::cache_dir)?.join("sterling")))?.join(FORMAT);
-        let mut builder = fs::DirBuilder::new();
-        // On Windows a user's cache folder is private already.
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        if let Err(cause) = builder.recursive(true).create(&folder) {
-            events.warn(format!("going on without a cache: cannot create {}: {cause}", folder.display()));
-            return None;
-        }
-        forget_unused(&folder);
+        let folder = private_folder(folder, FORMAT, events)?;
 
         let rules =
             format!("{:?} {:?}", RULES.iter().map(|rule| rule.id).collect::<Vec<_>>(), code.conventions.settings);
         let setup = digest(&[setup, &prompts::SOURCES, &[&rules]].concat());
-        let content = |path: &str| digest(&[path, &code.text(path).unwrap_or_default()]);
+        let before = |path: &str| code.changed_file(path).map_or("", |file| &file.before);
+        let content = |path: &str| digest(&[path, &code.text(path).unwrap_or_default(), before(path)]);
         let contents: Vec<String> = code.index.files.par_iter().map(|file| content(&file.path)).collect();
         let in_scope =
             contents.iter().zip(&code.views).filter(|(_, view)| view.in_scope).map(|(content, _)| content.as_str());
@@ -155,6 +147,26 @@ impl Cache {
             self.events.warn(format!("cannot write to the cache in {}: {cause}", self.folder.display()));
         }
     }
+}
+
+/// One part of the cache, ready for use; or a warning, and none.
+pub fn private_folder(chosen: Option<&Path>, part: &str, events: &Events) -> Option<PathBuf> {
+    let folder = chosen.map(Path::to_owned).or_else(user_cache_folder)?.join(part);
+    let mut builder = fs::DirBuilder::new();
+    // On Windows a user's cache folder is private already.
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    if let Err(cause) = builder.recursive(true).create(&folder) {
+        events.warn(format!("going on without a cache: cannot create {}: {cause}", folder.display()));
+        return None;
+    }
+    // A change could bring entries that say its own files have been reviewed.
+    if chosen.is_some() && Git::new(&folder).tracked_files().is_ok_and(|tracked| !tracked.is_empty()) {
+        events.warn(format!("going on without a cache: git tracks files in {}", folder.display()));
+        return None;
+    }
+    forget_unused(&folder);
+    Some(folder)
 }
 
 fn forget_unused(folder: &Path) {

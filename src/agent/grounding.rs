@@ -1,21 +1,18 @@
 //! Code checks the model: a finding exists only where its quote is, on a line that the model saw.
 
+use super::Codebase;
 use super::lines::Lines;
-use super::{Agenda, Codebase};
 use crate::finding::Finding;
-use crate::text::{clip, squeeze};
+use crate::text::squeeze;
 
 /// How far from its stated line a quote may be found.
 const NEARBY: u32 = 6;
 
 /// Moves the finding to the line of its quote and ties it to the code there, or says why it cannot
 /// stand.
-pub fn ground(finding: &mut Finding, code: &Codebase, agenda: &dyn Agenda, shown: &Lines) -> Result<(), &'static str> {
-    let text = code
-        .text(&finding.file)
-        .ok()
-        .filter(|_| agenda.in_scope(&finding.file))
-        .ok_or("the file is not under review")?;
+pub fn ground(finding: &mut Finding, code: &Codebase, shown: &Lines) -> Result<(), &'static str> {
+    let text =
+        code.text(&finding.file).ok().filter(|_| code.in_scope(&finding.file)).ok_or("the file is not under review")?;
     let lines: Vec<&str> = text.split('\n').collect();
     let quotes = [squeeze(&finding.evidence), squeeze(&without_margins(&finding.evidence))];
 
@@ -36,10 +33,9 @@ pub fn ground(finding: &mut Finding, code: &Codebase, agenda: &dyn Agenda, shown
     };
     narrow(&|_| true, "the evidence is not on or near that line")?;
     narrow(&|line| shown.contains(line), "the model was not shown that line")?;
-    finding.line = narrow(&|line| agenda.is_reviewable(&finding.file, line), "the change did not touch that line")?;
+    finding.line = narrow(&|line| code.is_reviewable(&finding.file, line), "the change did not touch that line")?;
 
-    finding.evidence = clip(lines[finding.line as usize - 1].trim_end(), 400).into();
-    finding.symbol = code.index.file(&finding.file).map(|file| file.symbol_at(finding.line)).unwrap_or_default();
+    code.quote(finding);
     identify(finding);
     Ok(())
 }

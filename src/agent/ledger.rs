@@ -69,6 +69,23 @@ impl Ledger {
         self.files.get(&file.path).map_or(0, |entry| entry.covered.count().min(file.lines))
     }
 
+    /// How many lines of a file were reviewed, and how many there are to review.
+    pub fn progress(&self, code: &Codebase, file: usize) -> (u32, u32) {
+        let facts = &code.index.files[file];
+        let Some(changed) = code.changed_file(&facts.path) else { return (self.covered_lines(facts), facts.lines) };
+        let lines = || changed.touched().flatten();
+        (lines().filter(|line| self.is_covered(&facts.path, *line)).count() as u32, lines().count() as u32)
+    }
+
+    pub fn unread(&self, code: &Codebase, files: &[usize]) -> Vec<usize> {
+        let is_unread = |file: &usize| matches!(self.progress(code, *file), (read, total) if read < total);
+        files.iter().copied().filter(is_unread).collect()
+    }
+
+    pub fn is_covered(&self, path: &str, line: u32) -> bool {
+        self.files.get(path).is_some_and(|entry| entry.covered.contains(line))
+    }
+
     /// The first line that is neither covered nor already in the conversation.
     pub fn first_unread(&self, path: &str, in_view: &[Shown]) -> u32 {
         let mut read = self.files.get(path).map(|entry| entry.covered.clone()).unwrap_or_default();

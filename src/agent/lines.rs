@@ -39,6 +39,10 @@ impl Lines {
         self.0.iter().any(|(first, last)| (*first..=*last).contains(&line))
     }
 
+    pub fn ranges(&self) -> impl Iterator<Item = RangeInclusive<u32>> {
+        self.0.iter().map(|(first, last)| *first..=*last)
+    }
+
     pub fn count(&self) -> u32 {
         self.0.iter().map(|(first, last)| last.saturating_sub(*first) + 1).sum()
     }

@@ -2,7 +2,10 @@
 
 mod agenda;
 pub mod cache;
+mod change;
 mod codebase;
+mod consult;
+mod excerpts;
 mod grounding;
 mod ledger;
 mod lines;
@@ -12,8 +15,11 @@ mod turn;
 
 use minijinja::context;
 
-pub use agenda::{Agenda, ReviewAgenda, estimate_coverage};
-pub use codebase::{Codebase, FileView};
+pub use agenda::{Agenda, ReviewAgenda, estimate_coverage, within};
+pub use change::ChangeAgenda;
+pub use codebase::{Changed, Codebase, FileView};
+pub use consult::consult;
+pub use excerpts::whole_diff;
 pub use ledger::{Ledger, SharedLedger};
 
 use crate::budget::Seat;

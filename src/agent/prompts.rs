@@ -4,7 +4,12 @@ use std::sync::LazyLock;
 
 use minijinja::{Environment, UndefinedBehavior, Value};
 
-pub const SOURCES: [&str; 2] = [include_str!("../../prompts/review.md"), include_str!("../../prompts/tools.md")];
+pub const SOURCES: [&str; 4] = [
+    include_str!("../../prompts/review.md"),
+    include_str!("../../prompts/change.md"),
+    include_str!("../../prompts/tools.md"),
+    include_str!("../../prompts/consult.md"),
+];
 
 static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut templates = Environment::new();

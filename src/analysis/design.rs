@@ -155,7 +155,11 @@ fn partial_types(index: &Index, files: &[usize]) -> Vec<PartialType> {
             }
         }
     }
-    let mut types: Vec<PartialType> = by_name.into_values().filter(|sum| sum.files.len() > 1).collect();
+    // Razor files of one name in different folders are different classes.
+    let is_split = |sum: &PartialType| {
+        sum.files.len() > 1 && sum.files.iter().any(|path| index.file(path).is_some_and(|file| !file.is_razor))
+    };
+    let mut types: Vec<PartialType> = by_name.into_values().filter(is_split).collect();
     types.sort_by_key(|sum| Reverse(sum.lines));
     types
 }

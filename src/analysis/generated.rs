@@ -37,3 +37,7 @@ pub fn by_attributes(file: &FileFacts) -> bool {
         file.outline.types.iter().map(|outline| outline.line).chain(file.all_members().map(|member| member.line));
     !file.outline.types.is_empty() && lines.into_iter().all(is_marked)
 }
+
+pub fn by_any_mark(file: &FileFacts, text: &str) -> bool {
+    by_name(&file.path) || by_header(text) || by_attributes(file)
+}

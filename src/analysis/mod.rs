@@ -13,11 +13,13 @@ mod metrics;
 mod outline;
 mod parse;
 mod razor;
+pub mod related;
 pub mod risk;
 pub mod rules;
 pub mod secrets;
 mod shapes;
 pub mod suppression;
+mod uses;
 
 use rustc_hash::FxHashSet;
 

@@ -58,6 +58,8 @@ pub struct Signature {
     pub is_extension: bool,
     /// `const`, or `static readonly`.
     pub is_constant: bool,
+    /// A method that does its work, and then returns `Task.CompletedTask` and no other task.
+    pub completes_at_once: bool,
     pub start_line: u32,
     pub end_line: u32,
 }
@@ -275,6 +277,7 @@ impl Signature {
                     parameters: Some(parameter_count(node) as u16),
                     is_extension: first.is_some_and(|first| first.has_modifier("this"))
                         || node.parent().is_some_and(|parent| parent.is("extension_body")),
+                    completes_at_once: node.field("body").is_some_and(completes_at_once),
                     ..signature(node, node.field("returns"))
                 }]
             }
@@ -286,4 +289,10 @@ impl Signature {
             _ => Vec::new(),
         }
     }
+}
+
+fn completes_at_once(body: Node<'_>) -> bool {
+    let is_finished = |statement: Node<'_>| statement.text().ends_with("CompletedTask;");
+    body.children().skip(1).last().is_some_and(is_finished)
+        && body.subtree().filter(|node| node.is("return_statement")).all(is_finished)
 }

@@ -86,7 +86,7 @@ impl Traits {
     }
 }
 
-fn is_test_path(path: &str) -> bool {
+pub fn is_test_path(path: &str) -> bool {
     folder_of(path)
         .split(['/', '.'])
         .any(|part| matches!(part, "test" | "tests" | "Test" | "Specs") || part.ends_with("Tests"))

@@ -6,6 +6,9 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
+use secrecy::ExposeSecret;
+
+use crate::settings::own_keys;
 
 pub const MASK: &str = "[masked]";
 
@@ -56,11 +59,10 @@ fn compile(pattern: &str) -> Regex {
 
 /// The credentials of a text in order, none overlapping another.
 pub fn find(text: &str) -> Vec<Secret> {
-    if !HINT.is_match(text.as_bytes()) {
-        return Vec::new();
-    }
-    let mut found: Vec<Secret> = Vec::new();
-    for (kind, shape) in SHAPES.iter() {
+    let own = own_keys().iter().flat_map(|key| text.match_indices(key.expose_secret()));
+    let mut found: Vec<Secret> =
+        own.map(|(at, key)| Secret { range: at..at + key.len(), kind: "credential", is_credible: false }).collect();
+    for (kind, shape) in if HINT.is_match(text.as_bytes()) { SHAPES.as_slice() } else { &[] } {
         for groups in shape.captures_iter(text.as_bytes()) {
             let (Some(whole), Some(value)) = (groups.get(0), groups.iter().skip(1).flatten().next()) else { continue };
             let (Some(lead), Some(secret)) = (text.get(whole.start()..value.start()), text.get(value.range())) else {

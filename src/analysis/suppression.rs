@@ -103,8 +103,8 @@ fn in_attribute(attribute: Node<'_>) -> Option<Suppression> {
     let lines = Target::Lines(declaration.line()..=declaration.end_line());
     if name == "GeneratedCode" {
         // Other parts of a partial type are written by people.
-        let declared_once =
-            !list.is("global_attribute") && !(is_type_declaration(declaration) && declaration.has_modifier("partial"));
+        let is_partial = is_type_declaration(declaration) && declaration.has_modifier("partial");
+        let declared_once = !list.is("global_attribute") && !is_partial;
         return declared_once.then_some(Suppression { ids: Vec::new(), target: lines, written, how: GENERATED_CODE });
     }
     let arguments: Vec<Node<'_>> = attribute.child("attribute_argument_list")?.children().collect();

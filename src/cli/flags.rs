@@ -1,70 +1,91 @@
-//! The command line. A flag means the same in every command that has it.
+//! The groups of flags that commands share. A flag means the same in every command that has it.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::Args;
 use clap::builder::{FalseyValueParser, RangedU64ValueParser};
-use clap::{Args, Parser, Subcommand};
-use sterling::{Format, Output, Request};
+use sterling::{Format, Grade, Output, Request, Severity};
 
-const EXAMPLES: &str = "\
-Examples:
-  sterling ./src                          Review with the model loaded in LM Studio; writes src/QUALITY.md
-  sterling ./src --config-key ollama      The same with Ollama
-  sterling analyze ./src                  Measurements and rules only, without a model
-
-Exit status: 0 done, 1 failed, 2 wrong usage or settings, 3 a gate failed, 4 the model gave no final report.";
-
-/// Reviews C# code: the tools do the math, a model does the judgment, and code checks the model.
-#[derive(Parser)]
-#[command(name = "sterling", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Option<Command>,
-    #[command(flatten)]
-    pub review: ReviewFlags,
-}
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Review a directory with a model, and write QUALITY.md there (the default)
-    Review(ReviewFlags),
-    /// Print measurements and rule findings; never calls a model
-    Analyze(CommonFlags),
-    /// List the rules, or explain one
-    Rules {
-        /// A rule's id, or an equivalent one such as CA2200
-        id: Option<String>,
-    },
-}
-
-#[derive(Args)]
-pub struct ReviewFlags {
-    #[command(flatten)]
-    pub common: CommonFlags,
-    #[command(flatten)]
-    model: ModelFlags,
-}
-
+/// What `review`, `analyze` and `pr` all take.
 #[derive(Args)]
 pub struct CommonFlags {
     /// A directory, or a .sln, .slnx, .csproj or .cs file
     #[arg(value_name = "DIR", default_value = ".")]
     path: PathBuf,
+    #[command(flatten)]
+    pub output: OutputFlags,
+    #[command(flatten)]
+    scope: ScopeFlags,
+    #[command(flatten)]
+    tools: ToolFlags,
+    #[command(flatten)]
+    gate: GateFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputFlags {
     /// Where the report goes; - is standard output
-    #[arg(long, short, value_name = "PATH", help_heading = "Output")]
+    #[arg(long, short, value_name = "PATH")]
     output: Option<PathBuf>,
-    /// text, markdown or json [default: by the output's extension, else by the command]
-    #[arg(long, value_name = "NAME", help_heading = "Output")]
+    /// text, markdown, json, html, sarif, gitlab, github, azure or msbuild [default: by the output's extension, else by the command]
+    #[arg(long, value_name = "NAME")]
     format: Option<Format>,
     /// Write the same report in another format too (repeatable)
-    #[arg(long, value_name = "NAME=PATH", value_parser = format_and_path, help_heading = "Output")]
+    #[arg(long, value_name = "NAME=PATH", value_parser = format_and_path)]
     also: Vec<(Format, Output)>,
+    #[command(flatten)]
+    pub terminal: TerminalFlags,
+}
+
+#[derive(Args)]
+pub struct TerminalFlags {
     /// Plain progress lines on standard error, as when there is no terminal
     #[arg(long, env = "STERLING_HEADLESS", value_parser = FalseyValueParser::new(), help_heading = "Output")]
     pub headless: bool,
-    #[command(flatten)]
-    scope: ScopeFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Scope")]
+struct ToolFlags {
+    /// Run the compiler and the .NET SDK's analyzers too; needs the SDK
+    #[arg(long)]
+    roslyn: bool,
+    /// Merge another analyzer's results, SARIF 1.0 or 2.1 (repeatable)
+    #[arg(long, value_name = "SARIF")]
+    import: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Gate")]
+struct GateFlags {
+    /// Exit 3 on a finding of this severity or higher: info, warning or error
+    #[arg(long, value_name = "SEVERITY", env = "STERLING_FAIL_ON")]
+    fail_on: Option<Severity>,
+    /// Exit 3 on a file graded below this: A, B, C or D
+    #[arg(long, value_name = "GRADE", env = "STERLING_MIN_GRADE")]
+    min_grade: Option<Grade>,
+    /// Count the model's findings for --fail-on too
+    #[arg(long, requires = "fail_on")]
+    gate_model: bool,
+    /// Lead with, and gate on, only what is new or worse than in this file
+    #[arg(long, value_name = "FILE", env = "STERLING_BASELINE")]
+    baseline: Option<PathBuf>,
+    /// Keep today's findings and grades in this file
+    #[arg(long, value_name = "FILE")]
+    write_baseline: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub struct RecordingFlags {
+    /// Keep the model's turns in this file
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["replay", "no_model"])]
+    pub record: Option<PathBuf>,
+    /// Run offline, with the turns of a recording
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["local", "no_model"])]
+    pub replay: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -100,17 +121,11 @@ pub struct ModelFlags {
     #[arg(long, value_name = "KEY", env = "STERLING_CONFIG_KEY")]
     config_key: Option<String>,
     /// Start llama-server with a GGUF file or a Hugging Face name
-    #[arg(long, value_name = "MODEL", num_args = 0..=1, default_missing_value = "", conflicts_with = "replay")]
+    #[arg(long, value_name = "MODEL", num_args = 0..=1, default_missing_value = "")]
     local: Option<String>,
     /// Ask no model: measurements and rules only
-    #[arg(long, conflicts_with_all = ["local", "record", "replay"])]
+    #[arg(long, conflicts_with = "local")]
     no_model: bool,
-    /// Keep the model's turns in this file
-    #[arg(long, value_name = "FILE", conflicts_with = "replay")]
-    record: Option<PathBuf>,
-    /// Run offline, with the turns of a recording
-    #[arg(long, value_name = "FILE")]
-    replay: Option<PathBuf>,
     #[command(flatten)]
     limits: LimitFlags,
 }
@@ -168,19 +183,22 @@ pub fn output_at(path: PathBuf) -> Output {
     if path.as_os_str() == "-" { Output::Text } else { Output::File(path) }
 }
 
-impl ReviewFlags {
+impl CommonFlags {
     pub fn request(&self) -> Request {
-        self.model.apply(self.common.request())
+        let mut request = self.scope.apply(self.output.apply(Request::new(&self.path)));
+        (request.scope.roslyn, request.scope.import) = (self.tools.roslyn, self.tools.import.clone());
+        let (gate, flags) = (&mut request.gate, &self.gate);
+        (gate.fail_on, gate.min_grade, gate.count_model) = (flags.fail_on, flags.min_grade, flags.gate_model);
+        (gate.baseline, gate.write_baseline) = (flags.baseline.clone(), flags.write_baseline.clone());
+        request
     }
 }
 
-impl CommonFlags {
-    pub fn request(&self) -> Request {
-        let mut request = Request::new(&self.path);
+impl OutputFlags {
+    pub fn apply(&self, mut request: Request) -> Request {
         request.output = self.output.clone().map_or(Output::Default, output_at);
-        request.format = self.format;
-        request.also = self.also.clone();
-        self.scope.apply(request)
+        (request.format, request.also) = (self.format, self.also.clone());
+        request
     }
 }
 
@@ -212,8 +230,6 @@ impl ModelFlags {
         model.config_key = given(&self.config_key);
         model.local = self.local.clone();
         model.disabled = self.no_model;
-        model.record = self.record.clone();
-        model.replay = self.replay.clone();
 
         let (limits, flags) = (&mut request.limits, &self.limits);
         limits.max_iterations = flags.max_iterations;

@@ -1,17 +1,19 @@
 //! Flags, progress, telemetry and the exit status. This is the only code that prints, and it uses
 //! the library's public API and no other.
 
+mod commands;
 mod flags;
 mod progress;
 mod signals;
 mod telemetry;
 
 use std::io::{ErrorKind, IsTerminal, Write};
+use std::path::Path;
 
-use clap::Parser;
-use sterling::{Error, Outcome, Request};
+use clap::{CommandFactory, Parser};
+use sterling::{Error, Outcome, Pages, Report, Request, Scorecard};
 
-use flags::{Cli, Command};
+use commands::{Cli, Command};
 use progress::Progress;
 
 pub fn run() -> u8 {
@@ -35,9 +37,58 @@ pub fn run() -> u8 {
 
 async fn execute(command: Command) -> u8 {
     match command {
-        Command::Review(flags) => attend(flags.request(), flags.common.headless, sterling::review, conclude).await,
-        Command::Analyze(flags) => attend(flags.request(), flags.headless, sterling::analyze, conclude).await,
+        Command::Review(flags) => {
+            attend(flags.request(), flags.common.output.terminal.headless, sterling::review, conclude).await
+        }
+        Command::Analyze(flags) => {
+            attend(flags.request(), flags.output.terminal.headless, sterling::analyze, conclude).await
+        }
+        Command::Pr(flags) => match flags.change() {
+            Ok(change) => {
+                let headless = flags.review.common.output.terminal.headless;
+                attend(flags.review.request(), headless, async |request| sterling::pr(request, change).await, conclude)
+                    .await
+            }
+            Err(message) => complain(&message, 2),
+        },
+        Command::Context(flags) => {
+            let (request, scan) = flags.request();
+            attend(
+                request,
+                flags.terminal.headless,
+                async |request| sterling::context(request, scan).await,
+                conclude_pages,
+            )
+            .await
+        }
+        Command::Eval(flags) => {
+            let (request, evaluation) = flags.request();
+            let conclude = |scorecard: Scorecard| print(&scorecard.text).max(u8::from(!scorecard.complete));
+            attend(
+                request,
+                flags.output.terminal.headless,
+                async |request| sterling::eval(request, evaluation).await,
+                conclude,
+            )
+            .await
+        }
+        Command::Mcp { path, scope } => {
+            attend(scope.apply(Request::new(path)), true, sterling::serve_mcp, |()| 0).await
+        }
         Command::Rules { id } => sterling::rules(id.as_deref()).map_or_else(|error| fail(&error), |text| print(&text)),
+        Command::Dismiss { id, reason, baseline } => match sterling::dismiss(&baseline, &id, &reason) {
+            Ok(()) => {
+                wrote(&baseline);
+                0
+            }
+            Err(error) => fail(&error),
+        },
+        Command::Schema => print(&Report::schema()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "sterling", &mut script);
+            print(&String::from_utf8_lossy(&script))
+        }
     }
 }
 
@@ -77,13 +128,20 @@ fn conclude(outcome: Outcome) -> u8 {
         outcome.report.notices().iter().for_each(|notice| progress::log(&format!("note: {notice}")));
         summary.iter().for_each(|line| progress::log(line));
     }
-    if let Some(path) = &outcome.path {
-        progress::log(&format!("Wrote {}", path.to_string_lossy().replace(char::is_control, "?")));
-    }
+    outcome.path.iter().for_each(|path| wrote(path));
     let status = if printed == 0 { outcome.exit_code() } else { printed };
     // Freeing a large report piece by piece takes time, and the process is about to end.
     std::mem::forget(outcome);
     status
+}
+
+fn conclude_pages(pages: Pages) -> u8 {
+    pages.paths.iter().for_each(|path| wrote(path));
+    print(&pages.text).max(u8::from(!pages.complete))
+}
+
+fn wrote(path: &Path) {
+    progress::log(&format!("Wrote {}", path.to_string_lossy().replace(char::is_control, "?")));
 }
 
 fn print(text: &str) -> u8 {

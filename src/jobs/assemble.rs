@@ -7,7 +7,7 @@ use tracing::Span;
 use crate::agent::{Codebase, Ending, Ledger};
 use crate::analysis::rules::Rule;
 use crate::error::{Error, Result};
-use crate::finding::{Finding, merge};
+use crate::finding::{Finding, Skipped, merge};
 use crate::model::{Session, mark_failed, record_usage};
 use crate::report::{FileReport, Opinion, Report, Run, Style};
 use crate::run::Stop;
@@ -23,7 +23,7 @@ pub enum Judgment {
 
 impl Judgment {
     /// Closes the run's span and its account. A model that never answered is a failure of the job.
-    pub fn of(session: &Session, span: &Span, ledger: Ledger, ending: Ending, lines_total: u64) -> Result<Self> {
+    pub fn of(session: &Session, span: &Span, ledger: Ledger, ending: Ending) -> Result<Self> {
         let (usage, latencies) = (session.budget.usage(), take(&mut session.learnt().latencies));
         let stop_name = serde_json::to_value(ending.stop).unwrap_or_default();
         record_usage(span, usage);
@@ -68,17 +68,18 @@ impl Judgment {
             cost,
             files_read: 0,
             lines_read: 0,
-            lines_total,
+            lines_total: 0,
             tool_calls: ledger.calls,
             invalid_tool_calls: ledger.bad_calls,
             latencies,
+            opening_tokens: session.learnt().opening_tokens,
         };
         Ok(Self::Given(Box::new((ledger, run)), ending.error))
     }
 }
 
-/// `judgment` is unset for a job that never asks a model.
-pub fn report(mut code: Codebase, judgment: Option<Judgment>) -> Report {
+/// `judgment` is unset when no model was to be asked. The report takes the findings and members out of `code`.
+pub fn report(code: &mut Codebase, judgment: Option<Judgment>) -> Report {
     let mut notices: Vec<String> = Vec::new();
     let (mut ledger, mut run, error) = match judgment {
         Some(Judgment::Given(given, error)) => (given.0, Some(given.1), error),
@@ -88,12 +89,29 @@ pub fn report(mut code: Codebase, judgment: Option<Judgment>) -> Report {
         }
     };
 
+    let mut change = code.change.as_ref().map(|change| change.report.clone());
+    // Of the skipped files, a change answers only for its own.
+    let skipped = change.as_ref().map_or(&code.skipped, |change| &change.not_reviewed).clone();
     let (mut files, mut razor_files) = (Vec::new(), Vec::new());
     let mut ranks: Vec<(usize, usize)> = code.reading_order().into_iter().zip(1..).collect();
     ranks.sort_unstable();
     for (file, rank) in ranks {
-        let (is_test, lines_read) =
-            (code.index.is_test(file), run.as_ref().map(|_| ledger.covered_lines(&code.index.files[file])));
+        let (is_test, (read, total)) = (code.index.is_test(file), ledger.progress(code, file));
+        if let Some(run) = &mut run {
+            run.files_read += usize::from(read > 0);
+            run.lines_read += u64::from(read);
+            run.lines_total += u64::from(total);
+        }
+        let path = &code.index.files[file].path;
+        let changed = change.as_ref().and_then(|change| change.files.iter().find(|changed| changed.path == *path));
+        let earlier_grade = changed.and_then(|changed| changed.grade_before);
+        if let Some(change) = change.as_mut().filter(|_| run.is_some() && read < total) {
+            let reason = match code.change.as_ref().is_some_and(|change| change.withheld.contains(path)) {
+                true => "new, long and marked as generated: the rules checked it, and the model did not".into(),
+                false => format!("the rules checked it, but the model saw {read} of {}", count(total, "changed line")),
+            };
+            change.not_reviewed.push(Skipped::on_purpose(path, reason));
+        }
         let (facts, view) = (&mut code.index.files[file], &code.views[file]);
         (if facts.is_razor { &mut razor_files } else { &mut files }).push(FileReport {
             path: facts.path.clone(),
@@ -106,18 +124,15 @@ pub fn report(mut code: Codebase, judgment: Option<Judgment>) -> Report {
             is_test,
             rank,
             notes: take(&mut facts.notes),
-            lines_read,
+            lines_read: run.as_ref().map(|_| read),
+            earlier_grade,
             members: take(&mut facts.members),
             conditional_members: take(&mut facts.conditional_members),
         });
     }
-    if let Some(run) = &mut run {
-        let read =
-            files.iter().chain(&razor_files).filter_map(|file: &FileReport| file.lines_read).filter(|lines| *lines > 0);
-        (run.files_read, run.lines_read) = (read.clone().count(), read.map(u64::from).sum());
-        notices.extend(about_the_run(run, error));
-    }
-    let failures = code.skipped.iter().filter(|skipped| skipped.failed).count();
+    notices.extend(run.as_ref().and_then(|run| about_the_run(run, error)));
+    notices.append(&mut code.notices);
+    let failures = skipped.iter().filter(|skipped| skipped.failed).count();
     notices.extend((failures > 0).then(|| {
         format!("{} could not be analysed, so this report says nothing about that code.", count(failures, "file"))
     }));
@@ -127,7 +142,7 @@ pub fn report(mut code: Codebase, judgment: Option<Judgment>) -> Report {
     }
     code.findings.extend(ledger.findings().cloned());
     code.dropped.append(&mut ledger.dropped);
-    let findings = merge(code.findings, say_the_same, &mut code.dropped);
+    let findings = merge(take(&mut code.findings), say_the_same, &mut code.dropped);
     code.dropped.sort();
     code.dropped.dedup();
     // Notes from the middle of a review are no verdict on the whole.
@@ -138,9 +153,12 @@ pub fn report(mut code: Codebase, judgment: Option<Judgment>) -> Report {
         files,
         razor_files,
         findings,
-        dropped: code.dropped,
-        skipped: code.skipped,
-        design: code.design,
+        dropped: take(&mut code.dropped),
+        skipped,
+        design: take(&mut code.design),
+        change,
+        baseline: None,
+        gate: None,
         opinion,
         run,
         style: Style::default(),

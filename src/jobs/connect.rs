@@ -13,7 +13,7 @@ use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::model::{Client, LocalServer, Model, Recorder, RecordingHeader, Replay, Session};
 use crate::settings::{
-    Connection, DEFAULT_MAX_ITERATIONS, DEFAULT_TOKEN_BUDGET, Limits, Price, Protocol, UserSettings,
+    Connection, DEFAULT_MAX_ITERATIONS, DEFAULT_TOKEN_BUDGET, Limits, ModelOptions, Price, Protocol, UserSettings,
 };
 use crate::text::{digest, thousands};
 
@@ -31,16 +31,17 @@ pub struct Reviewer {
     pub session: Session,
     pub limits: Limits,
     replay: Option<Arc<Replay>>,
-    /// Kept so that it runs for as long as it is needed.
-    _server: Option<LocalServer>,
+    found: Found,
 }
 
 /// A model, and what its source says about it.
-struct Found {
+#[derive(Clone)]
+pub struct Found {
     model: Arc<dyn Model>,
     provider: &'static str,
     price: Option<Price>,
-    server: Option<LocalServer>,
+    /// A server that we started runs for as long as this is kept.
+    _server: Option<Arc<LocalServer>>,
 }
 
 pub async fn connect(request: &Request, started: Instant) -> Result<Availability> {
@@ -60,9 +61,11 @@ pub async fn connect(request: &Request, started: Instant) -> Result<Availability
         let header = &replay.header;
         (limits.max_iterations, limits.token_budget) = (Some(header.max_iterations), Some(header.token_budget));
         (limits.context_window, limits.max_output_tokens) = (header.set_context_window, header.max_output_tokens);
-        Found { model: replay.clone(), provider: "replay", price: header.price, server: None }
+        Found { model: replay.clone(), provider: "replay", price: header.price, _server: None }
+    } else if let Some(found) = &request.connected {
+        found.clone()
     } else if let Some(model) = &request.own_model {
-        Found { model: model.clone(), provider: "custom", price: None, server: None }
+        Found { model: model.clone(), provider: "custom", price: None, _server: None }
     } else {
         let connection = Connection::resolve(options, &files)?;
         let is_named = connection.named || options.local.is_some() || options.record.is_some();
@@ -88,7 +91,7 @@ pub async fn connect(request: &Request, started: Instant) -> Result<Availability
     let (requests, tokens) =
         (limits.max_iterations.unwrap_or(DEFAULT_MAX_ITERATIONS), limits.token_budget.unwrap_or(DEFAULT_TOKEN_BUDGET));
     let session = Session {
-        model: found.model,
+        model: found.model.clone(),
         provider: found.provider,
         price: found.price,
         budget: Arc::new(Budget::new(requests, tokens, started, limits.timeout)),
@@ -98,14 +101,14 @@ pub async fn connect(request: &Request, started: Instant) -> Result<Availability
         max_output_tokens: limits.max_output_tokens,
         learnt: Mutex::default(),
     };
-    if session.window() < 16_000 {
+    if session.window() < 16_000 && request.connected.is_none() {
         session.events.note(format!(
             "the model's window is {} tokens, so it sees little code at a time. Raise it to 32,768 if you can: \
              the context length in LM Studio, OLLAMA_CONTEXT_LENGTH for Ollama, -c for llama-server",
             thousands(session.window())
         ));
     }
-    Ok(Availability::Ready(Box::new(Reviewer { session, limits, replay, _server: found.server })))
+    Ok(Availability::Ready(Box::new(Reviewer { session, limits, replay, found })))
 }
 
 async fn reach(request: &Request, mut connection: Connection, limits: &mut Limits) -> Result<Found> {
@@ -114,7 +117,7 @@ async fn reach(request: &Request, mut connection: Connection, limits: &mut Limit
     if let Some(model) = &request.model.local {
         let started = LocalServer::start(model, limits.context_window, limits.jobs.unwrap_or(1), &events).await?;
         connection = Connection::local(started.endpoint.clone());
-        server = Some(started);
+        server = Some(Arc::new(started));
     }
     limits.context_window = limits.context_window.or(connection.settings.context_window);
     limits.max_output_tokens = limits.max_output_tokens.or(connection.settings.max_output_tokens);
@@ -123,10 +126,20 @@ async fn reach(request: &Request, mut connection: Connection, limits: &mut Limit
     let provider =
         connection.provider.unwrap_or(if connection.protocol == Protocol::Messages { "anthropic" } else { "openai" });
     let price = connection.settings.price;
-    Ok(Found { model: Arc::new(Client::connect(connection, idle_timeout, &events).await?), provider, price, server })
+    Ok(Found {
+        model: Arc::new(Client::connect(connection, idle_timeout, &events).await?),
+        provider,
+        price,
+        _server: server,
+    })
 }
 
 impl Reviewer {
+    /// A request for one step of a longer job: it asks this model, and its report stays in memory.
+    pub fn lend(&self, request: &Request) -> Request {
+        Request { connected: Some(self.found.clone()), limits: self.limits.clone(), ..request.for_a_step() }
+    }
+
     /// Starts the recording, or checks that the code is what a replay was recorded on.
     pub fn attach_recording(&mut self, request: &Request, code: &Codebase) -> Result<()> {
         let files = || -> BTreeMap<String, String> {
@@ -160,5 +173,28 @@ impl Reviewer {
         let open =
             || Cache::open(self.limits.cache_dir.as_deref(), &[setup, &[&model]].concat(), code, &self.session.events);
         (!self.limits.no_cache).then(open).flatten()
+    }
+}
+
+/// A session with a budget of its own, for a request that [`Reviewer::lend`] made.
+pub async fn session_for(request: &Request) -> Result<Session> {
+    Ok(require(request).await?.session)
+}
+
+/// The request's model, which has to be there.
+pub async fn require(request: &Request) -> Result<Reviewer> {
+    match connect(request, Instant::now()).await? {
+        Availability::Ready(reviewer) => Ok(*reviewer),
+        Availability::Declined => Err(Error::usage("this needs a model")),
+        Availability::Absent(why) => Err(Error::failed(format!("no model answers: {why}"))),
+    }
+}
+
+impl Request {
+    /// The same request for a configured model, with nothing of another model's flags.
+    pub(super) fn for_model(&self, key: &str) -> Self {
+        let model =
+            ModelOptions { config: self.model.config.clone(), config_key: Some(key.into()), ..ModelOptions::default() };
+        Self { model, own_model: None, ..self.for_a_step() }
     }
 }

@@ -1,97 +1,131 @@
 //! Where reports go. Every place is checked before tokens are spent, and no report is lost.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
+use super::pipeline::Job;
 use super::{Outcome, Output, Request};
 use crate::atomic;
 use crate::error::{Context, Error, Result};
+use crate::report::escape::url_path;
 use crate::report::{Format, Marker, Report};
+use crate::run::Events;
 use crate::workspace::Workspace;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Job {
-    Review,
-    Analyze,
-}
+/// GitHub refuses a step summary of more than 1 MiB.
+const MAX_STEP_SUMMARY: usize = 1_000_000;
 
 /// The main report first. One without a path is handed back as text.
-pub struct Destinations(Vec<(Format, Option<PathBuf>)>, Job);
+pub struct Destinations(pub Vec<(Format, Option<PathBuf>)>);
 
 impl Destinations {
     pub fn check(request: &Request, job: Job, workspace: &Workspace) -> Result<Self> {
-        let by_extension = match &request.output {
-            Output::File(path) => {
-                path.extension().and_then(|extension| extension.to_str()?.replace("md", "markdown").parse().ok())
-            }
-            _ => None,
-        };
-        let format =
-            request.format.or(by_extension).unwrap_or(if job == Job::Review { Format::Markdown } else { Format::Text });
-        let mut destinations = Vec::new();
-        for (format, output) in [(format, request.output.clone())].iter().chain(&request.also) {
-            let path = match output {
-                Output::File(path) => Some(path.clone()),
-                Output::Default if job == Job::Review && *format == Format::Markdown => {
-                    let path = workspace.root.join("QUALITY.md");
-                    check_is_ours(&path)?;
-                    Some(path)
-                }
-                Output::Default | Output::Text => None,
-            };
-            if let Some(path) = path.as_ref().filter(|path| !is_stream(path)) {
-                atomic::check_writable(path).or_failed(format_args!("cannot write {}", path.display()))?;
-            }
-            destinations.push((*format, path));
+        let mut destinations = Self::named(request, if job == Job::Review { Format::Markdown } else { Format::Text })?;
+        if let ((Format::Markdown, path), Output::Default, Job::Review) = (&mut destinations.0[0], &request.output, job)
+        {
+            let default = path.insert(workspace.root.join("QUALITY.md"));
+            check_is_ours(default)?;
+            check_writable(default)?;
         }
-        Ok(Self(destinations, job))
+        Ok(destinations)
     }
 
-    pub fn deliver(self, mut report: Report, request: &Request) -> Result<Outcome> {
-        let events = request.events();
-        report.style.color = request.color;
-        let got_nothing =
-            self.1 != Job::Analyze && !request.model.disabled && Marker::for_report(&report) == Marker::Measured;
-        let (mut text, mut written, mut has_failed) = (String::new(), Vec::new(), false);
-        for (format, path) in self.0 {
-            let Some(path) = path else {
-                text += &report.display(format);
-                written.push(None);
-                continue;
-            };
-            if got_nothing && marker_at(&path) == Some(Marker::WithModel) {
-                events.warn(format!(
-                    "no model contributed to this run, so the earlier report in {} was left as it was",
-                    path.display()
-                ));
-                written.push(None);
-                continue;
-            }
-            let page = report.render(format);
-            let result = if is_stream(&path) { std::fs::write(&path, &page) } else { atomic::write(&path, &page) };
-            if let Err(cause) = &result {
-                events.warn(format!(
-                    "cannot write {}: {cause}. The report goes to standard output instead",
-                    path.display()
-                ));
-                text += &page;
-                has_failed = true;
-            }
-            written.push(result.ok().map(|()| path));
-        }
-        let exit_code = match &report.run {
-            _ if has_failed => 1,
-            Some(run) if !run.complete => 4,
+    /// The places that the request names, each known to be writable.
+    pub fn named(request: &Request, usual: Format) -> Result<Self> {
+        let path_of = |output: &Output| if let Output::File(path) = output { Some(path.clone()) } else { None };
+        let main = path_of(&request.output);
+        let format = request.format.or_else(|| Format::by_extension(main.as_ref()?)).unwrap_or(usual);
+        let all: Vec<_> = [(format, main)]
+            .into_iter()
+            .chain(request.also.iter().map(|(format, output)| (*format, path_of(output))))
+            .collect();
+        all.iter().filter_map(|(_, path)| path.as_deref()).try_for_each(check_writable)?;
+        Ok(Self(all))
+    }
+
+    pub fn want(&self, wanted: Format) -> bool {
+        self.0.iter().any(|(format, _)| *format == wanted)
+    }
+
+    pub fn deliver(&self, report: Report, wanted_a_model: bool, events: &Events) -> Outcome {
+        let exit_code = match (&report.gate, &report.run) {
+            (Some(gate), _) if !gate.passed => 3,
+            (_, Some(run)) if !run.complete => 4,
             _ => 0,
         };
-        Ok(Outcome {
+        let mut outcome = Outcome {
             stop: report.run.as_ref().map(|run| run.stop),
             report,
-            path: written.swap_remove(0),
-            text,
+            path: None,
+            text: String::new(),
             exit_code,
-        })
+        };
+        let got_nothing = wanted_a_model && Marker::for_report(&outcome.report) == Marker::Measured;
+        for (position, (format, path)) in self.0.iter().enumerate() {
+            let Some(path) = path else {
+                outcome.text += &outcome.report.display(*format);
+                continue;
+            };
+            if got_nothing && is_worth_keeping(path, events) {
+                continue;
+            }
+            let page = outcome.report.render(*format);
+            match write(path, &page) {
+                Ok(()) => outcome.path = outcome.path.or((position == 0).then(|| path.clone())),
+                Err(error) => {
+                    outcome.text += &page;
+                    outcome.fail(events, &format_args!("{error}. The report goes to standard output instead"));
+                }
+            }
+        }
+        if self.want(Format::Github)
+            && let Err(cause) = add_step_summary(&outcome.report)
+        {
+            events.warn(format!("cannot write the step summary: {cause}"));
+        }
+        outcome
     }
+}
+
+/// Whether a model's page is there, which a run that got nothing from its model must leave.
+pub fn is_worth_keeping(path: &Path, events: &Events) -> bool {
+    let is_a_models = marker_at(path) == Some(Marker::WithModel);
+    if is_a_models {
+        events.warn(format!(
+            "no model contributed to this run, so the earlier report in {} was left as it was",
+            path.display()
+        ));
+    }
+    is_a_models
+}
+
+pub fn write(path: &Path, page: &str) -> Result<()> {
+    let written = if is_stream(path) { std::fs::write(path, page) } else { atomic::write(path, page) };
+    written.or_failed(format_args!("cannot write {}", path.display()))
+}
+
+fn check_writable(path: &Path) -> Result<()> {
+    let checked = if is_stream(path) { Ok(()) } else { atomic::check_writable(path) };
+    checked.or_failed(format_args!("cannot write {}", path.display()))
+}
+
+fn add_step_summary(report: &Report) -> std::io::Result<()> {
+    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let Some(path) = variable("GITHUB_STEP_SUMMARY") else { return Ok(()) };
+    let on_github = || {
+        let (site, repository, commit) =
+            (variable("GITHUB_SERVER_URL")?, variable("GITHUB_REPOSITORY")?, variable("GITHUB_SHA")?);
+        Some(format!("{site}/{repository}/blob/{commit}/"))
+    };
+    let own = Some(report.style.link_prefix.clone()).filter(|prefix| !prefix.is_empty());
+    let page = report
+        .markdown(&own.unwrap_or_else(|| on_github().unwrap_or_default() + &url_path(&report.style.repository_prefix)));
+    let mut summary = std::fs::File::options().append(true).create(true).open(path)?;
+    let room = MAX_STEP_SUMMARY.saturating_sub(summary.metadata()?.len() as usize);
+    // A cut within a line could leave a code span open, and its text would become markup.
+    let whole_lines = page[..page.floor_char_boundary(room)].rfind('\n').map_or("", |end| &page[..=end]);
+    let note = if whole_lines.len() < page.len() { "\nThe rest did not fit.\n" } else { "" };
+    write!(summary, "{whole_lines}{note}")
 }
 
 /// A device or a pipe, such as `/dev/null`, is written to and never replaced.
@@ -114,7 +148,7 @@ pub fn check_is_ours(path: &Path) -> Result<()> {
     })
 }
 
-pub fn marker_at(path: &Path) -> Option<Marker> {
+fn marker_at(path: &Path) -> Option<Marker> {
     let mut start = Vec::new();
     path.is_file().then(|| std::fs::File::open(path).ok())??.take(512).read_to_end(&mut start).ok()?;
     Marker::of(&String::from_utf8_lossy(&start))

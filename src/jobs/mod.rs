@@ -1,9 +1,22 @@
 //! The jobs. Each wires the parts below it together, from a request to an outcome.
 
 mod assemble;
+mod baseline;
+mod brief;
+mod compare;
 mod connect;
+mod context;
 mod destination;
+mod eval;
+mod gate;
+mod import;
+mod judge;
+mod mcp;
+mod outside;
+mod pipeline;
 mod policy;
+mod post;
+mod pr;
 mod review;
 mod shares;
 mod survey;
@@ -15,6 +28,12 @@ use std::sync::Arc;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio_util::sync::CancellationToken;
 
+pub use baseline::dismiss;
+pub use context::{Pages, Scan, context};
+pub use eval::{Evaluation, Scorecard, eval};
+pub use gate::Gate;
+pub use mcp::serve_mcp;
+pub use pr::{Change, pr};
 pub use review::{analyze, review};
 
 use crate::analysis::rules::{RULES, Rule};
@@ -26,7 +45,6 @@ use crate::settings::{Limits, ModelOptions, Scope};
 
 /// What to review, with which model, within which limits.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Request {
     /// A directory, or a `.sln`, `.slnx`, `.csproj` or `.cs` file.
     pub path: PathBuf,
@@ -46,10 +64,16 @@ pub struct Request {
     pub limits: Limits,
     /// Which code is reviewed, and by which tools.
     pub scope: Scope,
+    /// What fails the run.
+    pub gate: Gate,
     /// Cancelling it ends the run within a moment, with the findings so far.
     pub cancel: CancellationToken,
     /// Receives the run's progress.
     pub events: Option<UnboundedSender<Event>>,
+    /// The model that a longer job has already reached.
+    connected: Option<connect::Found>,
+    /// What leads from the report's place to the reviewed directory.
+    link_prefix: String,
 }
 
 impl Request {
@@ -67,7 +91,23 @@ impl Request {
             scope: Scope::default(),
             cancel: CancellationToken::new(),
             events: None,
+            gate: Gate::default(),
+            connected: None,
+            link_prefix: String::new(),
         }
+    }
+
+    /// The same code and model, for a report that goes nowhere and through no gate.
+    fn for_a_step(&self) -> Self {
+        let mut step = Self {
+            output: Output::Text,
+            format: Some(Format::Markdown),
+            also: Vec::new(),
+            gate: Gate::default(),
+            ..self.clone()
+        };
+        (step.model.record, step.model.replay) = (None, None);
+        step
     }
 
     fn events(&self) -> Events {
@@ -110,9 +150,15 @@ pub struct Outcome {
 
 impl Outcome {
     /// The command line's exit status: 0 when done, 3 when a gate failed, 4 when the model gave no
-    /// final report, and 1 when a file could not be written, in which case its text is in `text`.
+    /// final report, and 1 when it could not be posted, or written, in which case its text is in `text`.
     pub fn exit_code(&self) -> u8 {
         self.exit_code
+    }
+
+    /// Something could not be delivered. The report itself is not lost.
+    fn fail(&mut self, events: &Events, why: &dyn fmt::Display) {
+        events.warn(why.to_string());
+        self.exit_code = if self.exit_code == 3 { 3 } else { 1 };
     }
 }
 

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 use tokio_util::sync::CancellationToken;
 
+use super::Request;
 use super::policy::Policy;
 use crate::agent::{Codebase, FileView};
 use crate::analysis::design::Design;
@@ -27,6 +28,11 @@ pub struct Survey {
 }
 
 impl Survey {
+    pub fn of(request: &Request) -> Self {
+        let with_history = request.model.record.is_none() && request.model.replay.is_none();
+        Self { scope: request.scope.clone(), with_history, cancel: request.cancel.clone() }
+    }
+
     /// Surveys a whole directory.
     pub fn run(&self, mut workspace: Workspace) -> Result<Codebase> {
         let conventions = Conventions::load(&workspace)?;
@@ -35,9 +41,8 @@ impl Survey {
             let git = Git::new(&workspace.root);
             std::thread::spawn(move || git.change_counts())
         });
-        let excluded = Globs::new(&self.scope.exclude)?;
-        let (index, skipped) =
-            self.index(&mut workspace, |workspace, path| self.measure(workspace, &conventions, &excluded, path))?;
+        let (facts, skipped) = self.measure_all(&mut workspace, &conventions, |_| true)?;
+        let index = Index::new(facts, projects::load(&workspace));
         // A repository without commits, or without git to read them, just has no hotspots.
         let changes = history.and_then(|thread| thread.join().ok()?.ok()).unwrap_or_default();
 
@@ -54,29 +59,33 @@ impl Survey {
             return Err(Error::usage(format!("no C# files to review in {}{why}", workspace.root.display())));
         }
         let mut code = Codebase::new(workspace, conventions, index, skipped);
-        Self::judge(&mut code, &in_scope, &changes, Policy::TRUSTING);
+        Self::judge(&mut code, &in_scope, &changes);
         Ok(code)
     }
 
-    /// Measures every C# and Razor file, on all cores and the largest first.
-    pub fn index(
+    /// Measures every C# and Razor file, on all cores and the largest first. `believes` says
+    /// whether a file may call itself generated.
+    pub fn measure_all(
         &self,
         workspace: &mut Workspace,
-        measure: impl Fn(&Workspace, &str) -> std::result::Result<FileFacts, Skipped> + Sync,
-    ) -> Result<(Index, Vec<Skipped>)> {
+        conventions: &Conventions,
+        believes: impl Fn(&str) -> bool + Sync,
+    ) -> Result<(Vec<FileFacts>, Vec<Skipped>)> {
+        let excluded = Globs::new(&self.scope.exclude)?;
         let mut skipped = std::mem::take(&mut workspace.skipped);
         let mut files: Vec<(&str, u64)> = workspace.files(Kind::is_analysed).collect();
         files.sort_by_key(|(_, size)| Reverse(*size));
         let pending = files.into_iter().take_while(|_| !self.cancel.is_cancelled()).par_bridge();
         let (facts, failures): (Vec<FileFacts>, Vec<Skipped>) = pending.partition_map(|(path, _)| {
-            measure(workspace, path).map_or_else(rayon::iter::Either::Right, rayon::iter::Either::Left)
+            self.measure(workspace, conventions, &excluded, path, believes(path))
+                .map_or_else(rayon::iter::Either::Right, rayon::iter::Either::Left)
         });
         if self.cancel.is_cancelled() {
             return Err(Error::failed("interrupted before the code was measured; nothing was written"));
         }
         skipped.extend(failures);
         skipped.sort();
-        Ok((Index::new(facts, projects::load(workspace)), skipped))
+        Ok((facts, skipped))
     }
 
     fn measure(
@@ -85,11 +94,16 @@ impl Survey {
         conventions: &Conventions,
         excluded: &Globs,
         path: &str,
+        is_believed: bool,
     ) -> std::result::Result<FileFacts, Skipped> {
         if excluded.matches(path) || conventions.excludes(path) {
             return Err(Skipped::on_purpose(path, "excluded"));
         }
-        let declared = if self.scope.include_generated { Some(false) } else { conventions.generated(path) };
+        let declared = if self.scope.include_generated {
+            Some(false)
+        } else {
+            conventions.generated(path).or((!is_believed).then_some(false))
+        };
         if declared.unwrap_or_else(|| generated::by_name(path)) {
             return Err(Skipped::on_purpose(path, "generated"));
         }
@@ -97,8 +111,7 @@ impl Survey {
         if declared.is_none() && generated::by_header(&decoded.text) {
             return Err(Skipped::on_purpose(path, "generated"));
         }
-        let source = Source { path, text: &decoded.text, is_razor: Kind::of(path) == Some(Kind::Razor) };
-        let mut facts = measure(source, &self.scope.define).map_err(|reason| Skipped::failure(path, reason))?;
+        let mut facts = self.measure_text(path, &decoded.text).map_err(|reason| Skipped::failure(path, reason))?;
         if declared.is_none() && generated::by_attributes(&facts) {
             return Err(Skipped::on_purpose(path, "generated"));
         }
@@ -110,11 +123,15 @@ impl Survey {
         Ok(facts)
     }
 
+    pub fn measure_text(&self, path: &str, text: &str) -> std::result::Result<FileFacts, String> {
+        measure(Source { path, text, is_razor: Kind::of(path) == Some(Kind::Razor) }, &self.scope.define)
+    }
+
     /// Applies the rules and the team's suppressions, then grades and ranks the files.
-    pub fn judge(code: &mut Codebase, in_scope: &[bool], changes: &HashMap<String, u32>, policy: Policy<'_>) {
+    pub fn judge(code: &mut Codebase, in_scope: &[bool], changes: &HashMap<String, u32>) {
         let (index, conventions) = (&code.index, &code.conventions);
         let design = Design::of(index, in_scope, changes);
-        let verdicts = policy.apply_to_rules(code, in_scope);
+        let verdicts = Policy::of(code).apply_to_rules(in_scope);
         let view = |(file, findings): (usize, &Vec<Finding>)| {
             let warnings = findings.iter().filter(|finding| finding.severity > Severity::Info).count();
             let (grade, grade_reasons) = grade(&index.files[file], warnings, &conventions.settings.thresholds);

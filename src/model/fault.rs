@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::LazyLock;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use regex::Regex;
 use reqwest::header::HeaderMap;
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::text_of;
+use crate::http::{retry_after, root_cause};
 use crate::text::clip;
 
 /// A request that a model did not answer.
@@ -71,9 +72,7 @@ impl ModelError {
     }
 
     pub(super) fn from_transport(error: &reqwest::Error) -> Self {
-        let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
-        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
-        let mut fault = Self::transient(cause);
+        let mut fault = Self::transient(root_cause(error));
         if fault.message.contains("certificate") {
             fault = Self::permanent(format!("{}. For a company's own authority, set `ca_file`", fault.message));
         }
@@ -163,14 +162,4 @@ pub(super) fn cause_in(body: &str) -> String {
     let parts = [&error["message"], error, &top["message"], &top["detail"], &error["metadata"]["raw"]];
     let parts: Vec<&str> = parts.into_iter().map(text_of).filter(|part| !part.is_empty()).collect();
     clip(&if parts.is_empty() { body.to_owned() } else { parts.join(": ") }, 400).into()
-}
-
-pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let header = |name: &str| headers.get(name)?.to_str().ok();
-    let number =
-        |name: &str, unit: f64| Duration::try_from_secs_f64(header(name)?.trim().parse::<f64>().ok()? * unit).ok();
-    number("retry-after-ms", 0.001).or_else(|| number("retry-after", 1.0)).or_else(|| {
-        let date = httpdate::parse_http_date(header("retry-after")?).ok()?;
-        Some(date.duration_since(SystemTime::now()).unwrap_or_default())
-    })
 }

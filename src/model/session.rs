@@ -46,6 +46,8 @@ pub struct Learnt {
     window: Option<u64>,
     /// The seconds that each answered request took.
     pub latencies: Vec<f64>,
+    /// The input tokens of the first of them.
+    pub opening_tokens: Option<u64>,
 }
 
 /// Why there is no reply.
@@ -183,6 +185,7 @@ impl Session {
             span.record("gen_ai.response.finish_reasons", &*crate::text::clip(&reply.finish_reason, 40));
             lenient::tidy(reply, &conversation.prompt);
             self.learnt().latencies.push(started.elapsed().as_secs_f64());
+            self.learnt().opening_tokens.get_or_insert(usage.input);
             if Gauge::was_truncated(conversation, reply.input_tokens) {
                 outcome =
                     Ok(Err(ModelError::new(Kind::Overflow(Some(usage.input)), "the server cut the prompt short")));

@@ -64,14 +64,28 @@ pub fn code(text: &str) -> String {
     if text.is_empty() { text } else { format!("{fence}{padding}{text}{padding}{fence}") }
 }
 
+/// A link to a file, and to a line of it unless that is 0.
+pub fn link(label: &str, prefix: &str, path: &str, line: u32) -> String {
+    let anchor = if line > 0 { format!("#L{line}") } else { String::new() };
+    format!("[{}]({prefix}{}{anchor})", plain(label), url_path(path))
+}
+
+/// A table of cells that are already escaped, under a heading such as `A | B`; nothing without rows.
+pub fn table(heading: &str, rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let rows: String = rows.into_iter().map(|cells| format!("\n| {} |", cells.join(" | "))).collect();
+    if rows.is_empty() { rows } else { format!("| {heading} |\n|{}{rows}", "---|".repeat(heading.split('|').count())) }
+}
+
 pub fn url_path(path: &str) -> String {
     utf8_percent_encode(path, URL_PATH).to_string()
 }
 
 /// JSON in which no string can act on a terminal or a CI runner that it is printed to.
 pub fn json(value: &impl Serialize) -> String {
-    let mut json = serde_json::to_string_pretty(value).expect("reports have only string keys");
-    json.push('\n');
+    harmless_json(serde_json::to_string_pretty(value).expect("reports have only string keys")) + "\n"
+}
+
+pub fn harmless_json(mut json: String) -> String {
     if json.contains("##") {
         json = json.replace("##", "#\\u0023");
     }

@@ -1,26 +1,36 @@
 //! One `Report`, and one file for each format that it can be written in.
 
-mod escape;
+mod azure;
+mod change;
+pub mod comments;
+pub mod escape;
+mod format;
+mod github;
+mod gitlab;
+mod html;
 mod markdown;
 mod marker;
+mod msbuild;
 mod overview;
+mod page;
 mod receipt;
+mod sarif;
 mod text;
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::fmt;
-use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use change::{AddedSuppression, ChangeReport, ChangedFileReport, TouchedMember};
+pub use format::Format;
 pub use marker::Marker;
+pub use overview::project_graph;
 
 use crate::analysis::design::Design;
 use crate::analysis::grade::Grade;
 use crate::analysis::{Counts, Member};
-use crate::error::Error;
 use crate::finding::{Dropped, Finding, Skipped};
 use crate::run::Stop;
 
@@ -43,8 +53,39 @@ pub struct Report {
     pub(crate) opinion: Opinion,
     /// Null without a model.
     pub(crate) run: Option<Run>,
+    /// Only in the review of a change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) change: Option<ChangeReport>,
+    /// Only with a baseline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) baseline: Option<BaselineReport>,
+    /// Only when a gate was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) gate: Option<GateReport>,
     #[serde(skip)]
     pub(crate) style: Style,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct BaselineReport {
+    /// How many findings are new, or worse than they were.
+    pub new: usize,
+    pub known: usize,
+    pub fixed: Vec<Fixed>,
+}
+
+/// A finding of the baseline that is gone.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Fixed {
+    pub file: String,
+    pub rule: String,
+    pub symbol: String,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct GateReport {
+    pub passed: bool,
+    pub reasons: Vec<String>,
 }
 
 /// What shapes the pages, and is no part of the result.
@@ -54,6 +95,12 @@ pub struct Style {
     pub link_prefix: String,
     /// Use a terminal's colours in the text format.
     pub color: bool,
+    /// Where the reviewed directory lies in its repository, such as `src/`.
+    pub repository_prefix: String,
+    /// The directory's own name.
+    pub name: String,
+    /// By fingerprint, the source around a finding and the number of its first line.
+    pub excerpts: HashMap<String, (u32, Vec<String>)>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -81,6 +128,9 @@ pub struct FileReport {
     pub members: Vec<Member>,
     /// Members of the other `#if` branches.
     pub conditional_members: Vec<Member>,
+    /// Its grade in the baseline, or before the change.
+    #[serde(skip)]
+    pub earlier_grade: Option<Grade>,
 }
 
 impl FileReport {
@@ -128,37 +178,8 @@ pub struct Run {
     /// The seconds that each request took.
     #[serde(skip)]
     pub latencies: Vec<f64>,
-}
-
-/// A way to write a [`Report`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    /// Source snippets, as a compiler shows them.
-    Text,
-    /// `QUALITY.md`.
-    Markdown,
-    /// Everything, for programs.
-    Json,
-}
-
-const FORMATS: [(Format, &str); 3] = [(Format::Text, "text"), (Format::Markdown, "markdown"), (Format::Json, "json")];
-
-impl fmt::Display for Format {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(FORMATS.iter().find(|(format, _)| format == self).map_or("", |(_, name)| name))
-    }
-}
-
-impl FromStr for Format {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        let found = FORMATS.iter().find(|(_, known)| known.eq_ignore_ascii_case(name));
-        let unknown =
-            || Error::usage(format!("`{name}` is not a format: use {}", FORMATS.map(|(_, name)| name).join(", ")));
-        found.map(|(format, _)| *format).ok_or_else(unknown)
-    }
+    #[serde(skip)]
+    pub opening_tokens: Option<u64>,
 }
 
 impl Report {
@@ -176,9 +197,44 @@ impl Report {
     pub fn render(&self, format: Format) -> String {
         match format {
             Format::Text => text::render(self, false),
-            Format::Markdown => markdown::render(self),
+            Format::Markdown => self.markdown(&self.style.link_prefix),
             Format::Json => escape::json(self),
+            Format::Html => html::render(self),
+            Format::Sarif => sarif::render(self),
+            Format::Gitlab => gitlab::render(self),
+            Format::Github => github::render(self),
+            Format::Azure => azure::render(self),
+            Format::Msbuild => msbuild::render(self),
         }
+    }
+
+    /// The JSON Schema of the JSON format.
+    ///
+    /// ```
+    /// assert!(sterling::Report::schema().contains("\"fingerprint\""));
+    /// ```
+    pub fn schema() -> String {
+        let settings = schemars::generate::SchemaSettings::draft2020_12().for_serialize();
+        escape::json(&settings.into_generator().into_root_schema_for::<Self>())
+    }
+
+    /// The Markdown page, with `link_prefix` in front of every path that it links to.
+    pub(crate) fn markdown(&self, link_prefix: &str) -> String {
+        let page = page::Page::new(self, link_prefix);
+        match &self.change {
+            Some(change) => change::render(page, change),
+            None => markdown::render(page),
+        }
+    }
+
+    /// A finding's path from the top of the repository, which is how CI systems want it.
+    pub(crate) fn whole_path(&self, finding: &Finding) -> String {
+        format!("{}{}", self.style.repository_prefix, finding.file)
+    }
+
+    /// Worst first, without what the baseline knows.
+    pub(crate) fn news(&self) -> impl Iterator<Item = &Finding> {
+        self.ranked().into_iter().filter(|finding| !finding.is_known())
     }
 
     /// A few lines for a terminal or a log: what was found, what was read, and what it cost.
@@ -195,7 +251,14 @@ impl Report {
         self.files.iter().chain(&self.razor_files)
     }
 
-    /// Worst first: by severity, tests after the code that ships, and a judgment before a pattern.
+    pub(crate) fn file(&self, path: &str) -> Option<&FileReport> {
+        let lists = [&self.files, &self.razor_files];
+        lists
+            .into_iter()
+            .find_map(|files| files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|at| &files[at]))
+    }
+
+    /// Worst first: the new before the known, by severity, tests after the code that ships, and a judgment before a pattern.
     pub(crate) fn ranked(&self) -> Vec<&Finding> {
         let files: HashMap<&str, &FileReport> = self.all_files().map(|file| (file.path.as_str(), file)).collect();
         let mut ranked: Vec<&Finding> = self.findings.iter().collect();
@@ -203,6 +266,7 @@ impl Report {
             let (is_test, rank) =
                 files.get(found.file.as_str()).map(|file| (file.is_test, file.rank)).unwrap_or_default();
             (
+                found.is_known(),
                 is_test,
                 Reverse(found.severity),
                 found.dispute.is_some(),

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::escape::{code, plain};
-use super::markdown::Page;
+use super::page::Page;
 use super::{FileReport, Report};
 use crate::analysis::Member;
 use crate::analysis::grade::{GRADES, Grade};

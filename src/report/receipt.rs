@@ -1,6 +1,6 @@
 //! The sentences that account for a run, in plain text, for every format to use.
 
-use super::{Report, Run};
+use super::{BaselineReport, Fixed, Report, Run};
 use crate::finding::{Finding, Severity};
 use crate::text::{count, printable, thousands};
 
@@ -8,6 +8,11 @@ pub fn summary(report: &Report) -> Vec<String> {
     let mut lines = vec![format!("{} in {}.", tally(&report.findings), size(report))];
     lines.extend(report.run.iter().flat_map(|run| [coverage(report, run), spending(run)]));
     lines.extend(left_out(report));
+    lines.extend(report.baseline.iter().map(against));
+    if let Some(gate) = &report.gate {
+        lines.extend(gate.passed.then(|| "The gate passed.".into()));
+        lines.extend(gate.reasons.iter().map(|reason| format!("The gate failed: {reason}")));
+    }
     lines.iter().map(|line| printable(line)).collect()
 }
 
@@ -30,7 +35,21 @@ pub fn tally<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     }
 }
 
+pub fn against(baseline: &BaselineReport) -> String {
+    let [new, fixed, known] = [baseline.new, baseline.fixed.len(), baseline.known].map(thousands);
+    format!("Since the baseline: {new} new, {fixed} fixed, {known} known.")
+}
+
+pub fn fixed(Fixed { file, rule, symbol }: &Fixed) -> String {
+    if symbol.is_empty() { format!("{rule} in {file}") } else { format!("{rule} in {symbol} ({file})") }
+}
+
 pub fn size(report: &Report) -> String {
+    if let Some(change) = &report.change {
+        let added: u32 =
+            change.files.iter().flat_map(|file| &file.added_lines).map(|[first, last]| last + 1 - first).sum();
+        return format!("{} with {}", count(change.files.len(), "changed source file"), count(added, "added line"));
+    }
     let lines: u64 = report.all_files().map(|file| u64::from(file.lines)).sum();
     format!("{} with {}", count(report.all_files().count(), "file"), count(lines, "line"))
 }
@@ -41,7 +60,8 @@ pub fn coverage(report: &Report, run: &Run) -> String {
         share => share.unwrap_or(100).to_string(),
     };
     let files = count(report.all_files().count(), "file");
-    format!("The model read {share}% of the lines, in {} of {files}.", thousands(run.files_read))
+    let lines = if report.change.is_some() { "changed lines" } else { "lines" };
+    format!("The model read {share}% of the {lines}, in {} of {files}.", thousands(run.files_read))
 }
 
 pub fn spending(run: &Run) -> String {

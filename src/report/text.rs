@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
-use super::{Report, receipt};
+use super::{Report, change, receipt};
 use crate::analysis::grade::{GRADES, Grade};
 use crate::finding::{Finding, Severity};
 use crate::text::{printable, thousands};
@@ -14,12 +14,18 @@ const WORST_FILES: usize = 10;
 pub fn render(report: &Report, color: bool) -> String {
     let renderer = if color { Renderer::styled() } else { Renderer::plain() };
     let mut blocks: Vec<String> = report.notices.iter().map(|notice| format!("note: {}", printable(notice))).collect();
-    blocks.extend(report.findings.iter().map(|finding| snippet(finding, &renderer)));
+    blocks.extend(
+        report.findings.iter().filter(|finding| !finding.is_known()).map(|finding| snippet(finding, &renderer)),
+    );
+    let fixed = report.baseline.iter().flat_map(|baseline| &baseline.fixed);
+    blocks.push(
+        fixed.map(|fixed| printable(&format!("fixed: {}", receipt::fixed(fixed)))).collect::<Vec<_>>().join("\n"),
+    );
     blocks.extend(report.opinion.summary.iter().map(|summary| format!("The model's summary: {}", printable(summary))));
     let troubles =
         receipt::troubles(report).into_iter().map(|(path, trouble)| printable(&format!("note: {path}: {trouble}")));
     blocks.push(troubles.collect::<Vec<_>>().join("\n"));
-    blocks.push(grades(report));
+    blocks.push(report.change.as_ref().map_or_else(|| grades(report), change::lines));
     blocks.push(report.summary().join("\n"));
     blocks.retain(|block| !block.is_empty());
     blocks.join("\n\n") + "\n"
@@ -32,8 +38,11 @@ fn snippet(finding: &Finding, renderer: &Renderer) -> String {
         Severity::Info => Level::INFO,
     };
     let (path, source) = (printable(&finding.file), printable(&finding.evidence));
-    let id =
-        printable(&if finding.is_from_model() { format!("model: {}", finding.rule) } else { finding.rule.clone() });
+    let id = printable(&if finding.is_from_model() {
+        format!("model: {}, id {}", finding.rule, finding.short_id())
+    } else {
+        finding.rule.clone()
+    });
     let offset = |characters: u32| source.char_indices().nth(characters as usize).map_or(source.len(), |(at, _)| at);
     let marked = match finding.column {
         0 => source.len() - source.trim_start().len()..source.len(),

@@ -21,6 +21,8 @@ struct SettingsFile {
     version: Option<u32>,
     models: BTreeMap<String, NamedModel>,
     limits: LimitsTable,
+    /// The key of a model, by the name of a scanner.
+    scanners: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -93,6 +95,11 @@ impl UserSettings {
     pub(super) fn model(&self, key: &str) -> Option<&NamedModel> {
         let mut entries = self.0.iter().flat_map(|file| &file.models);
         entries.find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, model)| model)
+    }
+
+    /// The scanners that have a model of their own, each with its key; the winning entries first.
+    pub fn scanner_models(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.0.iter().flat_map(|file| &file.scanners)
     }
 
     pub fn model_keys(&self) -> impl Iterator<Item = &str> {

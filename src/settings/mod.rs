@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use file::{Price, Protocol, UserSettings};
-pub use models::Connection;
+pub use models::{Connection, GITHUB_TOKEN_VARIABLES, own_keys, variable};
 pub use project::{ProjectSettings, Thresholds};
 
 use crate::error::{Context, Error, Result};
@@ -74,6 +74,16 @@ pub struct Scope {
     pub include_generated: bool,
     /// Preprocessor symbols that are defined.
     pub define: Vec<String>,
+    /// Run the compiler and the .NET SDK's analyzers too.
+    pub roslyn: bool,
+    /// SARIF files of other analyzers, whose results join the report.
+    pub import: Vec<PathBuf>,
+}
+
+/// The user's own folder for what Sterling keeps between runs.
+pub fn user_cache_folder() -> Option<PathBuf> {
+    let own = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    Some(own.or_else(dirs::cache_dir)?.join("sterling"))
 }
 
 /// The text of a file that the user named.

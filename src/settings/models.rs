@@ -1,7 +1,9 @@
 //! From flags, variables and files to the one server that is asked, and the key that it may get.
 
+use std::sync::LazyLock;
+
 use reqwest::Url;
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 
 use super::file::NamedModel;
 use super::{ModelOptions, Protocol, UserSettings};
@@ -83,7 +85,20 @@ impl Connection {
     }
 }
 
-fn variable(name: &str) -> Option<SecretString> {
+pub const GITHUB_TOKEN_VARIABLES: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
+
+/// The keys that this process was given, which no output and no prompt may repeat.
+pub fn own_keys() -> &'static [SecretString] {
+    static KEYS: LazyLock<Vec<SecretString>> = LazyLock::new(|| {
+        let names =
+            PROVIDERS.map(|(_, name, _)| name).into_iter().chain(GITHUB_TOKEN_VARIABLES).chain(["STERLING_API_KEY"]);
+        // Local servers take any word for a key, and masking a word would garble code.
+        names.filter_map(variable).filter(|key| key.expose_secret().len() >= 12).collect()
+    });
+    &KEYS
+}
+
+pub fn variable(name: &str) -> Option<SecretString> {
     let value = std::env::var(name).ok()?;
     Some(value.trim()).filter(|value| !value.is_empty()).map(SecretString::from)
 }

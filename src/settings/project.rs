@@ -16,6 +16,17 @@ pub struct ProjectSettings {
     pub exclude: Vec<String>,
     pub rules: BTreeMap<String, Level>,
     pub thresholds: Thresholds,
+    pub guidance: Vec<Guidance>,
+}
+
+/// What the team wants a model to know about some of its code.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Guidance {
+    /// Globs; without any, it is about all of the code.
+    #[serde(default)]
+    pub paths: Vec<String>,
+    pub text: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]

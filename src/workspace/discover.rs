@@ -1,17 +1,17 @@
 //! Finding the files of a directory, a solution, a project or one file on disk.
 
-use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 use ignore::{DirEntry, WalkBuilder};
 
 use super::kinds::{CONVENTION_FILES, is_build_folder, is_unity_folder};
-use super::{Kind, Workspace, decode, git, projects, read_confined};
+use super::{Content, Kind, Workspace, decode, git, is_convention, projects, read_confined};
 use crate::error::{Context, Error, Result};
 use crate::finding::Skipped;
-use crate::text::{folder_of, name_of};
+use crate::text::{folder_of, folders_above};
 
 impl Workspace {
     pub fn open(path: &Path) -> Result<Self> {
@@ -24,14 +24,9 @@ impl Workspace {
         let prefix = repository.and_then(|top| relative_to(top, &root)).filter(|prefix| !prefix.is_empty());
 
         let mut workspace = Self {
-            directory: Dir::open_ambient_dir(&root, ambient_authority()).or_failed(&cannot_open)?,
-            root: root.clone(),
+            directory: Some(Dir::open_ambient_dir(&root, ambient_authority()).or_failed(&cannot_open)?.into()),
             given_root: given_root.to_owned(),
-            prefix: prefix.map(|prefix| prefix + "/").unwrap_or_default(),
-            files: BTreeMap::new(),
-            focus: None,
-            convention_files: BTreeMap::new(),
-            skipped: Vec::new(),
+            ..Self::in_memory(&root, &prefix.map(|prefix| prefix + "/").unwrap_or_default())
         };
         workspace.walk(repository.is_some());
         if let Some(top) = repository {
@@ -76,12 +71,13 @@ impl Workspace {
     }
 
     /// Lists a file of the root, if it is of a kind that is read.
-    fn add(&mut self, path: String) {
-        let (kind, is_convention) = (Kind::of(&path), CONVENTION_FILES.contains(&name_of(&path)));
-        if kind.is_none() && !is_convention {
+    pub(super) fn add(&mut self, path: String) {
+        let (kind, is_convention) = (Kind::of(&path), is_convention(&path));
+        let Some(directory) = self.directory.as_ref().filter(|_| kind.is_some() || is_convention).map(Arc::clone)
+        else {
             return;
-        }
-        let Ok(metadata) = self.directory.symlink_metadata(&path) else { return };
+        };
+        let Ok(metadata) = directory.symlink_metadata(&path) else { return };
         if !metadata.is_file() {
             if kind.is_some_and(Kind::is_analysed) && !self.skipped.iter().any(|skipped| skipped.path == path) {
                 let reason = if metadata.is_symlink() { "a symbolic link" } else { "not a regular file" };
@@ -89,11 +85,12 @@ impl Workspace {
             }
             return;
         }
-        if is_convention && let Ok(decoded) = read_confined(&self.directory, &path).and_then(|bytes| decode(&bytes)) {
+        if is_convention && let Ok(decoded) = read_confined(&directory, &path).and_then(|bytes| decode(&bytes)) {
             self.convention_files.insert(format!("{}{path}", self.prefix), decoded.text);
         }
         if kind.is_some() {
-            self.files.insert(path, metadata.len());
+            let modified = metadata.modified().ok().map(|time| time.into_std());
+            self.files.insert(path, (metadata.len(), Content::Disk(directory, modified)));
         }
     }
 
@@ -116,9 +113,7 @@ impl Workspace {
 
     fn add_conventions_above(&mut self, top: &Path) {
         let Ok(repository) = Dir::open_ambient_dir(top, ambient_authority()) else { return };
-        let mut folder = self.prefix.as_str();
-        while !folder.is_empty() {
-            folder = folder_of(folder.trim_end_matches('/'));
+        for folder in folders_above(&self.prefix).skip(1) {
             for name in CONVENTION_FILES {
                 let path = format!("{folder}{name}");
                 if repository.is_file(&path)

@@ -15,6 +15,13 @@ pub struct Git {
     folder: PathBuf,
 }
 
+pub struct Commit {
+    pub id: String,
+    pub date: String,
+    pub subject: String,
+    pub paths: Vec<String>,
+}
+
 /// The top of the checkout that holds `folder`.
 pub fn top_of(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|folder| folder.join(".git").exists())
@@ -27,8 +34,10 @@ impl Git {
 
     pub(super) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
-        command.arg("-C").arg(&self.folder).args(["--no-pager", "--no-replace-objects", "--literal-pathspecs"]);
-        for setting in ["core.fsmonitor=false", "log.showSignature=false", "protocol.allow=never"] {
+        command.arg("-C").arg(&self.folder).args(["--no-pager", "--no-replace-objects"]);
+        for setting in
+            ["core.fsmonitor=false", "log.showSignature=false", "protocol.allow=never", "diff.suppressBlankEmpty=false"]
+        {
             command.args(["-c", setting]);
         }
         // A partial clone would otherwise fetch what it lacks, by a command that it chooses.
@@ -50,6 +59,50 @@ impl Git {
 
     pub(super) fn text(&self, arguments: &[&str]) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.bytes(arguments)?).into_owned())
+    }
+
+    /// The id of the commit that a revision names.
+    pub fn commit(&self, revision: &str) -> Result<String> {
+        self.text(&["rev-parse", "--git-dir"])
+            .or_usage(format_args!("{} is not in a git repository", self.folder.display()))?;
+        let id =
+            self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")]);
+        let unknown = || Error::usage(format!("git knows no commit `{revision}` here{}", self.shallow_advice()));
+        id.map(|id| id.trim().to_owned()).map_err(|_| unknown())
+    }
+
+    /// Where this folder lies in its repository, such as `src/`.
+    pub fn prefix(&self) -> Result<String> {
+        Ok(self.text(&["rev-parse", "--show-prefix"])?.trim_end_matches('\n').into())
+    }
+
+    pub(super) fn merge_base(&self, base: &str, head: &str) -> Result<String> {
+        let unrelated =
+            || Error::usage(format!("the base and the head have no common ancestor{}", self.shallow_advice()));
+        self.text(&["merge-base", base, head]).map(|id| id.trim().to_owned()).map_err(|_| unrelated())
+    }
+
+    fn shallow_advice(&self) -> &'static str {
+        match self.text(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer.trim() == "true") {
+            true => {
+                ": this is a shallow clone. Run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, \
+                 or give actions/checkout `fetch-depth: 0`"
+            }
+            false => "",
+        }
+    }
+
+    /// The latest commits that changed this folder, newest first.
+    pub fn log(&self, most: usize) -> Result<Vec<Commit>> {
+        let most = format!("--max-count={most}");
+        let format = "--format=%x01%h%x00%as%x00%s";
+        let log =
+            self.text(&["log", &most, "--no-merges", "--no-renames", "--name-only", "--relative", format, "-z", "."])?;
+        let commit = |entry: &str| {
+            let mut fields = entry.split_terminator('\0').map(|field| field.trim_start_matches('\n').to_owned());
+            Some(Commit { id: fields.next()?, date: fields.next()?, subject: fields.next()?, paths: fields.collect() })
+        };
+        Ok(log.split('\u{1}').filter_map(commit).collect())
     }
 
     /// The paths in the index that lie in this folder, relative to it.

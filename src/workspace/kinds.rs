@@ -35,7 +35,23 @@ impl Kind {
 }
 
 /// Files that hold a team's settings or rules. They count in the folders above the root too.
-pub const CONVENTION_FILES: [&str; 4] = ["sterling.toml", ".editorconfig", ".globalconfig", ".gitattributes"];
+pub const CONVENTION_FILES: [&str; 11] = [
+    "sterling.toml",
+    ".editorconfig",
+    ".globalconfig",
+    ".gitattributes",
+    "Directory.Build.props",
+    "AGENTS.md",
+    "CLAUDE.md",
+    "CONTRIBUTING.md",
+    ".github/copilot-instructions.md",
+    ".github/CONTRIBUTING.md",
+    "docs/CONTRIBUTING.md",
+];
+
+pub fn is_convention(path: &str) -> bool {
+    CONVENTION_FILES.iter().any(|name| path.strip_suffix(name).is_some_and(|folder| name_of(folder).is_empty()))
+}
 
 /// Folders of build output and tools, wherever they are.
 pub fn is_build_folder(name: &str) -> bool {

@@ -1,29 +1,40 @@
 //! The reviewed files. Nothing else reads them, and only a file that was listed can be read.
 
+mod change;
+mod commit;
 mod conventions;
 mod discover;
+mod edits;
 pub mod git;
 mod kinds;
+mod patch;
 mod paths;
 pub mod projects;
+mod team_rules;
 
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
 
 use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt};
 use cap_std::fs::{Dir, OpenOptions};
 
+pub use change::ChangeSet;
 pub use conventions::Conventions;
-pub use kinds::Kind;
+pub use edits::ChangedFile;
+pub use kinds::{CONVENTION_FILES, Kind, is_convention};
+pub use patch::FileDiff;
 pub use paths::{Globs, normalize};
+pub use team_rules::TeamRule;
 
 use crate::finding::Skipped;
 use crate::text::name_of;
 
 pub const MAX_FILE_BYTES: u64 = 4 * 1024 * 1024;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Workspace {
     /// The reviewed directory, absolute.
     pub root: PathBuf,
@@ -32,13 +43,23 @@ pub struct Workspace {
     /// Where the root lies in its repository, such as `src/`; empty at the top or outside one.
     pub prefix: String,
     /// Every file that may be read, with its size.
-    files: BTreeMap<String, u64>,
+    files: BTreeMap<String, (u64, Content)>,
     /// The files and folders (with a final slash) that a solution, project or file path selected.
     focus: Option<Vec<String>>,
     /// Settings and rules that the team wrote down, by their path in the repository.
     pub convention_files: BTreeMap<String, String>,
     pub skipped: Vec<Skipped>,
-    directory: Dir,
+    /// Unset when the files are not on disk.
+    directory: Option<Arc<Dir>>,
+}
+
+#[derive(Debug)]
+enum Content {
+    /// With the time of its last change.
+    Disk(Arc<Dir>, Option<SystemTime>),
+    /// With its id.
+    Blob(Arc<commit::Objects>, String),
+    Memory(Vec<u8>),
 }
 
 /// A file's text, with LF line ends and no byte order mark.
@@ -50,9 +71,58 @@ pub struct Decoded {
 }
 
 impl Workspace {
+    /// A workspace without files, to be filled with [`Self::put`].
+    pub fn in_memory(root: &Path, prefix: &str) -> Self {
+        Self { root: root.into(), given_root: root.into(), prefix: prefix.into(), ..Self::default() }
+    }
+
+    /// Lists a file of a kind that is read, with this content.
+    pub fn put(&mut self, path: &str, bytes: Vec<u8>) {
+        if Kind::of(path).is_some() {
+            self.files.insert(path.into(), (bytes.len() as u64, Content::Memory(bytes)));
+        }
+    }
+
+    /// The same files, as if no repository were around them.
+    pub fn standing_alone(mut self) -> Self {
+        let prefix = std::mem::take(&mut self.prefix);
+        let own = self
+            .convention_files
+            .into_iter()
+            .filter_map(|(path, text)| Some((path.strip_prefix(&prefix)?.to_owned(), text)));
+        Self { convention_files: own.collect(), ..self }
+    }
+
+    /// Narrows the review to these files, and to these folders with a final slash.
+    pub fn focused_on(self, parts: Vec<String>) -> Self {
+        Self { focus: Some(parts), ..self }
+    }
+
+    /// Whether there is a file or folder of any kind at this path.
+    pub fn exists(&self, path: &str) -> bool {
+        path.is_empty()
+            || self.has(path)
+            || self.directory.as_ref().is_some_and(|directory| directory.symlink_metadata(path).is_ok())
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.files.contains_key(path)
+    }
+
+    /// Whether another listing of the same folder shows no edit.
+    pub fn is_as(&self, other: &Self) -> bool {
+        fn stamps(workspace: &Workspace) -> impl Iterator<Item = (&String, u64, Option<SystemTime>)> {
+            workspace.files.iter().map(|(path, (size, content))| match content {
+                Content::Disk(_, modified) => (path, *size, *modified),
+                _ => (path, *size, None),
+            })
+        }
+        self.convention_files == other.convention_files && stamps(self).eq(stamps(other))
+    }
+
     /// The paths and sizes of the files of one kind, in path order.
     pub fn files(&self, wanted: impl Fn(Kind) -> bool) -> impl Iterator<Item = (&str, u64)> {
-        let files = self.files.iter().map(|(path, size)| (path.as_str(), *size));
+        let files = self.files.iter().map(|(path, (size, _))| (path.as_str(), *size));
         files.filter(move |(path, _)| Kind::of(path).is_some_and(&wanted))
     }
 
@@ -63,10 +133,16 @@ impl Workspace {
 
     /// The text of a listed file, or the reason why it cannot be had.
     pub fn read(&self, path: &str) -> Result<Decoded, String> {
+        decode(&self.bytes(path)?)
+    }
+
+    fn bytes(&self, path: &str) -> Result<Vec<u8>, String> {
         match self.files.get(path) {
             None => Err("not a file of this review".into()),
-            Some(size) if *size > MAX_FILE_BYTES => Err(too_large()),
-            Some(_) => decode(&read_confined(&self.directory, path)?),
+            Some((size, _)) if *size > MAX_FILE_BYTES => Err(too_large()),
+            Some((_, Content::Disk(directory, _))) => read_confined(directory, path),
+            Some((_, Content::Blob(objects, id))) => objects.read(id),
+            Some((_, Content::Memory(bytes))) => Ok(bytes.clone()),
         }
     }
 

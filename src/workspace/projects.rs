@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Kind, Workspace, normalize};
-use crate::text::{folder_of, stem_of};
+use crate::text::{folder_of, folders_above, stem_of};
 
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Project {
@@ -21,6 +21,23 @@ pub struct Project {
 }
 
 impl Project {
+    /// One of its properties, as it sets it or as the nearest `Directory.Build.props` does.
+    pub fn property(&self, workspace: &Workspace, names: &[&str]) -> Option<String> {
+        let whole_path = format!("{}{}", workspace.prefix, self.path);
+        let shared = folders_above(&whole_path)
+            .filter_map(|folder| workspace.convention_files.get(&format!("{folder}Directory.Build.props")));
+        let own = workspace.read(&self.path).unwrap_or_default().text;
+        let set_in = |text: &String| {
+            properties(text).into_iter().rfind(|(name, _)| names.contains(&name.as_str())).map(|(_, value)| value)
+        };
+        set_in(&own).or_else(|| shared.into_iter().find_map(set_in))
+    }
+
+    pub fn frameworks(&self, workspace: &Workspace) -> Option<String> {
+        self.property(workspace, &["TargetFramework", "TargetFrameworks", "TargetFrameworkVersion"])
+            .map(|list| list.replace(';', ", "))
+    }
+
     pub fn folder(&self) -> &str {
         folder_of(&self.path)
     }
@@ -34,13 +51,15 @@ impl Project {
 /// Every project of the workspace. One that cannot be parsed still owns the files in its folder.
 pub fn load(workspace: &Workspace) -> Vec<Project> {
     let paths = workspace.files(|kind| kind == Kind::Project).map(|(path, _)| path);
-    paths.filter(|path| path.to_ascii_lowercase().ends_with(".csproj")).map(|path| read(workspace, path)).collect()
+    paths
+        .filter(|path| path.to_ascii_lowercase().ends_with(".csproj"))
+        .map(|path| parse(workspace, path, &workspace.read(path).unwrap_or_default().text))
+        .collect()
 }
 
-fn read(workspace: &Workspace, path: &str) -> Project {
+pub fn parse(workspace: &Workspace, path: &str, text: &str) -> Project {
     let mut project = Project { name: stem_of(path).into(), path: path.into(), ..Project::default() };
-    let text = workspace.read(path).unwrap_or_default().text;
-    let Ok(document) = Document::parse(&text) else { return project };
+    let Ok(document) = Document::parse(text) else { return project };
     project.references = included(&document, "ProjectReference")
         .filter_map(|target| normalize(folder_of(path), &target.replace("$(MSBuildThisFileDirectory)", "")))
         .map(|target| workspace.locate(&target).map_or(target.clone(), String::from))
@@ -50,6 +69,16 @@ fn read(workspace: &Workspace, path: &str) -> Project {
     project.usings = included(&document, "Using").map(String::from).collect();
     project.packages = included(&document, "PackageReference").map(String::from).collect();
     project
+}
+
+/// The properties that a project or props file sets without a condition, and its `Sdk`.
+pub fn properties(text: &str) -> Vec<(String, String)> {
+    let Ok(document) = Document::parse(text) else { return Vec::new() };
+    let always = |node: &Node<'_, '_>| node.is_element() && !node.has_attribute("Condition");
+    let set = elements(&document, "PropertyGroup").filter(always).flat_map(|group| group.children()).filter(always);
+    let set = set.map(|node| (node.tag_name().name(), node.text().unwrap_or_default().trim()));
+    let sdk = document.root_element().attribute("Sdk").map(|sdk| ("Sdk", sdk));
+    sdk.into_iter().chain(set).map(|(name, value)| (name.into(), value.into())).collect()
 }
 
 fn elements<'a>(document: &'a Document<'a>, name: &'a str) -> impl Iterator<Item = Node<'a, 'a>> {

@@ -21,6 +21,8 @@ use super::{Agenda, Agent, Codebase, SharedLedger};
 use crate::model::{Flaw, ToolCall};
 use crate::text::{clip, count, name_of, printable};
 
+pub use write_report::words;
+
 pub const NAMES: [&str; 4] = ["list_files", "analyze_file", "read_file", "write_report"];
 
 /// The most that one result may weigh, however much room there is.

@@ -52,7 +52,7 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: &ReadFile) -> Result<Output, Advice
 
     let mut text = format!("# {shown_path}, lines {first}-{} of {total}\n{}", next - 1, rendered.concat());
     for found in toolbox.code.findings_in(path).filter(|found| (first..next).contains(&found.line)).take(10) {
-        let note = printable(&format!("rule {} reports line {}", found.rule, found.line)) + "\n";
+        let note = printable(&format!("rule {} reports line {}: {}", found.rule, found.line, found.message)) + "\n";
         text.extend(left.checked_sub(weight(&note)).map(|rest| left = rest).map(|()| note));
     }
     if next <= last {

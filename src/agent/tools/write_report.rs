@@ -110,7 +110,14 @@ pub fn words(text: &str, most: usize) -> String {
 fn accept(toolbox: &Toolbox<'_>, ledger: &mut Ledger, given: Value) -> Result<(), Dropped> {
     let field = |name: &str| words(given[name].as_str().unwrap_or_default(), 1_500);
     let line = given["line"].as_u64().and_then(|line| line.try_into().ok()).unwrap_or(0);
-    let malformed = Dropped { file: field("file"), line, message: field("message"), reason: String::new(), rule: None };
+    let malformed = Dropped {
+        file: field("file"),
+        line,
+        message: field("message"),
+        reason: String::new(),
+        rule: None,
+        source: MODEL.into(),
+    };
     let new: NewFinding =
         parse(given).map_err(|cause| Dropped { reason: format!("malformed: {}", clip(&cause, 120)), ..malformed })?;
 
@@ -133,7 +140,10 @@ fn accept(toolbox: &Toolbox<'_>, ledger: &mut Ledger, given: Value) -> Result<()
         return Err(finding.dropped("the message is empty"));
     }
     let shown = ledger.files.get(&finding.file).map(|file| file.shown.clone()).unwrap_or_default();
-    grounding::ground(&mut finding, toolbox.code, toolbox.agenda, &shown).map_err(|reason| finding.dropped(reason))?;
+    grounding::ground(&mut finding, toolbox.code, &shown).map_err(|reason| finding.dropped(reason))?;
+    if let Some(winner) = toolbox.code.findings_in(&finding.file).find(|other| other.line == finding.line) {
+        return Err(finding.displaced_by(winner));
+    }
 
     let is_same = |other: &Finding| {
         other.line == finding.line && (other.rule == finding.rule || other.message == finding.message)

@@ -91,6 +91,11 @@ impl<'a> Lookup<'a> {
         self.lineage(own.clone()).iter().any(|id| !own.contains(id) && self.declared_in(*id, name).next().is_some())
     }
 
+    /// The enclosing type with its parts and bases, nearest first.
+    pub fn own_lineage(&self) -> Vec<TypeId> {
+        self.lineage(self.enclosing().next().map(|own| self.parts(own)).unwrap_or_default())
+    }
+
     /// The field, property or methods that a name or an access means.
     pub fn members(&self, typed: &Typed) -> Vec<(TypeId, &'a Signature)> {
         match typed {
@@ -221,7 +226,7 @@ impl<'a> Lookup<'a> {
         if own.is_empty() { declared(&self.lineage(types)) } else { own }
     }
 
-    fn declared_in(&self, id: TypeId, name: &str) -> impl Iterator<Item = (TypeId, &'a Signature)> {
+    pub fn declared_in(&self, id: TypeId, name: &str) -> impl Iterator<Item = (TypeId, &'a Signature)> {
         let members = self.index.outline(id).members.iter();
         members.filter(move |member| &*member.name == name).map(move |member| (id, member))
     }

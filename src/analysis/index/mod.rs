@@ -12,7 +12,7 @@ pub use lookup::Lookup;
 use super::outline::{Signature, TypeOutline};
 use super::rules::RuleFinding;
 use super::{FileFacts, name_key};
-use crate::text::folder_of;
+use crate::text::folders_above;
 use crate::workspace::projects::Project;
 
 /// A type by its file, and its place in that file's outline.
@@ -107,7 +107,7 @@ impl Index {
     }
 
     /// The extension methods of a name that a file can call.
-    fn extensions_named<'a>(&'a self, name: &str, file: usize) -> Vec<(TypeId, &'a Signature)> {
+    pub fn extensions_named<'a>(&'a self, name: &str, file: usize) -> Vec<(TypeId, &'a Signature)> {
         let owners = self.nearest(self.extensions.get(&name_key(name)), file).into_iter();
         let methods = owners.flat_map(|id| self.outline(id).members.iter().map(move |member| (id, member)));
         methods.filter(|(_, member)| member.is_extension && &*member.name == name).collect()
@@ -154,13 +154,7 @@ impl Index {
 
     fn place_in_projects(&mut self) {
         let by_folder: FxHashMap<&str, usize> = self.projects.iter().map(Project::folder).zip(0..).collect();
-        let owner = |file: &FileFacts| {
-            let above = |folder: &&str| !folder.is_empty();
-            let folders = std::iter::successors(Some(folder_of(&file.path)), |folder| {
-                Some(*folder).filter(above).map(|folder| folder_of(folder.trim_end_matches('/')))
-            });
-            folders.into_iter().find_map(|folder| by_folder.get(folder).copied())
-        };
+        let owner = |file: &FileFacts| folders_above(&file.path).find_map(|folder| by_folder.get(folder).copied());
         self.project_of = self.files.iter().map(owner).collect();
 
         let by_path: FxHashMap<&str, usize> =

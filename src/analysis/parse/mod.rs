@@ -51,6 +51,11 @@ impl<'a> Parser<'a> {
         self.first_tree().map(Some)
     }
 
+    /// The first tree, then each of the others.
+    pub fn another_tree(&mut self) -> Result<Option<Tree<'a>>, String> {
+        if self.configurations == 0 { self.first_tree().map(Some) } else { self.next_tree() }
+    }
+
     pub fn first_unparsed_branch(&self) -> Option<usize> {
         let offset = self.branches.first_unseen()?;
         Some(self.source.text[..offset].matches('\n').count() + 1)

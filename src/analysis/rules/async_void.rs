@@ -1,3 +1,4 @@
+use super::catches::catches_everything;
 use super::{Check, Node, Rule, Severity};
 use crate::analysis::infer::Typed;
 
@@ -11,7 +12,8 @@ pub const RULE: Rule = Rule {
     bad: "async void Save() { await Task.Delay(1); }",
     good: "async Task Save() { await Task.Delay(1); }",
     quiet: "event handlers (by signature, by a name like `OnX` or `button_X`, or subscribed with `+=` or passed as a callback), overrides, \
-            virtual, partial and interface members, Unity's messages, and xUnit tests, which are awaited.",
+            virtual, partial and interface members, Unity's messages, and xUnit tests, which are awaited. \
+            A method that catches all that it awaits is listed as dropped.",
     kinds: &["method_declaration", "local_function_statement"],
     check,
 };
@@ -36,9 +38,10 @@ fn check<'a>(method: Node<'a>, check: &mut Check<'a>) -> Option<()> {
         return None;
     }
     let message = format!("`{name}` is `async void`: it cannot be awaited, and an exception in it ends the process");
-    check.report(name_node, name_node, message).only_if(move |lookup| {
+    let exemption = guards_every_await(method).then_some("it catches what it throws");
+check.report(name_node, name_node, message).exempt(exemption).only_if(move |lookup| {
         let in_unity = || lookup.type_of(&Typed::This).is_some_and(|own| lookup.inherits(&own, |base| base.ends_with("Behaviour")));
-        !lookup.is_subscribed(&name) && !lookup.is_inherited(&name) && !(UNITY_MESSAGES.contains(&&*name) && in_unity())
+        !(lookup.is_subscribed(&name) || lookup.is_inherited(&name) || (UNITY_MESSAGES.contains(&&*name) && in_unity()))
     });
     Some(())
 }
@@ -53,4 +56,11 @@ fn has_handler_signature(method: Node<'_>) -> bool {
 fn is_passed_as_callback(method: Node<'_>, name: &str) -> bool {
     let mut arguments = method.owner().unwrap_or(method.tree.root()).subtree().filter(|node| node.is("argument"));
     arguments.any(|argument| argument.children().last().is_some_and(|value| value.simple_name() == name && !value.is_in_nameof()))
+}
+
+fn guards_every_await(method: Node<'_>) -> bool {
+    let handles = |clause: Node<'_>| clause.is("catch_clause") && catches_everything(clause) && !clause.subtree().any(|node| node.is("throw_statement"));
+    let is_guard = |block: Node<'_>| block.role() == "body" && block.parent().is_some_and(|attempt| attempt.children().any(handles));
+    let mut awaits = method.subtree().filter(|node| node.is("await_expression")).peekable();
+    awaits.peek().is_some() && awaits.all(|awaited| awaited.ancestors().take_while(|outer| method.contains(*outer)).any(is_guard))
 }

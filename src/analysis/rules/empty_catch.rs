@@ -1,3 +1,4 @@
+use super::catches::{best_effort, is_unexplained_catch_all};
 use super::{Check, Node, Rule, Severity};
 
 pub const RULE: Rule = Rule {
@@ -9,27 +10,28 @@ pub const RULE: Rule = Rule {
     fix: "Catch only the exception you expect, or log it. If ignoring it is right, say why in a comment.",
     bad: "void Save() { try { Write(); } catch { } }",
     good: "void Save() { try { Write(); } catch (IOException e) { Log(e); } }",
-    quiet: "a block with a comment in it, a specific exception type, a `when` filter, and test code.",
+    quiet: "a comment in the block, a specific exception type, a `when` filter, tests and migrations. \
+            These are listed as dropped: cleaning up, handling another failure, a member whose name promises an \
+            attempt or a test (`Try…`, `Is…`, `…OrDefault`), and an attempt that another one follows.",
     kinds: &["catch_clause"],
     check,
 };
 
 fn check<'a>(clause: Node<'a>, check: &mut Check<'a>) -> Option<()> {
-    let body = clause.field("body")?;
-    if catches_everything(clause) && body.children().all(|statement| statement.is("empty_statement")) && !is_explained(clause) {
-        check.report(clause, clause.child("catch")?, "This `catch` swallows every exception and leaves no trace of the failure").only_if(|lookup| !lookup.is_test());
+    let is_empty = clause.field("body")?.children().all(|statement| statement.is("empty_statement"));
+    if is_empty && is_unexplained_catch_all(clause) {
+        let message = "This `catch` swallows every exception and leaves no trace of the failure";
+        let exemption = best_effort(clause).or_else(|| has_fallback(clause).then_some("the code after it is the fallback"));
+        check.report(clause, clause.child("catch")?, message).exempt(exemption).only_if(|lookup| !lookup.runs_once());
     }
     Some(())
 }
 
-pub fn catches_everything(clause: Node<'_>) -> bool {
-    let caught = clause.child("catch_declaration").and_then(|declaration| declaration.field("type"));
-    clause.child("catch_filter_clause").is_none() && caught.is_none_or(|caught| caught.simple_name() == "Exception")
-}
-
-/// A comment says why, or an `#if` holds code for another build. A marker that asks to ignore the
-/// finding is no explanation: it has to be counted as the suppression that it is.
-pub fn is_explained(clause: Node<'_>) -> bool {
-    let text = clause.text();
-    (clause.tree.has_comment_in(clause.range()) && !text.contains("sterling-ignore") && !text.contains("NOSONAR")) || text.contains("#if")
+/// One way of several: the attempt returns, and what follows tries something else.
+fn has_fallback(clause: Node<'_>) -> bool {
+    let Some(attempt) = clause.parent() else { return false };
+    let returns = attempt.field("body").is_some_and(|body| body.subtree().any(|node| node.is("return_statement")));
+    let is_in_loop = attempt.parent().and_then(Node::parent).is_some_and(|outer| outer.is("foreach_statement"));
+    let mut rest = attempt.parent().into_iter().flat_map(Node::children).filter(|next| next.line() > attempt.end_line());
+    returns && (is_in_loop || rest.any(|next| next.subtree().any(|node| node.is("invocation_expression") || node.is("throw_statement"))))
 }

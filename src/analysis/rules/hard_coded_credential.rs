@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     bad: r#"const string Database = "Server=db;User=shop;Password=Wint3r-0ak!";"#,
     good: r#"string Database(IConfiguration settings) => settings.GetConnectionString("Shop");"#,
     quiet: "placeholders and samples, values that are words (names of settings, headers and routes), a value that \
-        repeats its name, comments, and test code. These are still masked.",
+        repeats its name, comments, tests and migrations. These are still masked.",
     kinds: &["compilation_unit"],
     check,
 };
@@ -22,8 +22,8 @@ fn check<'a>(file: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     for secret in check.secrets.iter().filter(|secret| secret.is_credible) {
         while literals.next_if(|literal| literal.range().end <= secret.range.start).is_some() {}
         if literals.peek()?.range().start <= secret.range.start {
-            let message = format!("A {} is written in the source", secret.kind);
-            check.report_range(secret.range.clone(), secret.range.clone(), message).only_if(|lookup| !lookup.is_test());
+            let message = format!("This {} is written in the source", secret.kind);
+            check.report_range(secret.range.clone(), secret.range.clone(), message).only_if(|lookup| !lookup.runs_once());
         }
     }
     Some(())

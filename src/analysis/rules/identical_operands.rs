@@ -32,7 +32,7 @@ fn check<'a>(expression: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let (typed, may_test_nan) = (check.type_of(right), matches!(operator, "==" | "!="));
     check.report(right, right, format!("{} is on both sides of `{operator}`", check.quote(right))).only_if(move |lookup| {
         let is_float = lookup.type_of(&typed).is_some_and(|resolved| matches!(resolved.name(), "double" | "float" | "Double" | "Single"));
-        !lookup.is_test() && !(may_test_nan && is_float)
+        !(lookup.is_test() || (may_test_nan && is_float))
     });
     Some(())
 }

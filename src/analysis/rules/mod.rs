@@ -1,6 +1,7 @@
 //! The built-in rules. Each is one file, which also holds its documentation, one line in the list
 //! below, and one fixture in `tests/fixtures/rules`.
 
+mod catches;
 mod check;
 mod database;
 

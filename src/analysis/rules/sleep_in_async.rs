@@ -6,7 +6,7 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     equivalents: &["CA1849", "S4462", "MA0042", "VSTHRD103"],
     summary: "`Thread.Sleep` is called in async code.",
-    why: "It holds a thread of the pool for the whole wait, and cannot be cancelled.",
+    why: "It holds a thread for the whole wait, and cannot be cancelled.",
     fix: "Use `await Task.Delay(…)`.",
     bad: "async Task Poll() { Thread.Sleep(500); await Fetch(); }",
     good: "async Task Poll() { await Task.Delay(500); await Fetch(); }",
@@ -17,6 +17,6 @@ pub const RULE: Rule = Rule {
 
 fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let call = node.as_call().filter(|call| call.name == "Sleep" && call.is_on("Thread") && node.can_await())?;
-    check.report(node, call.name_node, "`Thread.Sleep` blocks a pool thread in async code").only_if(|lookup| !lookup.is_test());
+    check.report(node, call.name_node, "`Thread.Sleep` blocks the thread in async code").only_if(|lookup| !lookup.is_test());
     Some(())
 }

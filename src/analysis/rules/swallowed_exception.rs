@@ -1,5 +1,5 @@
 use super::{Check, Node, Rule, Severity};
-use super::empty_catch::{catches_everything, is_explained};
+use super::catches::{best_effort, is_unexplained_catch_all};
 
 pub const RULE: Rule = Rule {
     id: "swallowed-exception",
@@ -10,8 +10,9 @@ pub const RULE: Rule = Rule {
     fix: "Catch only the exception you expect, or log it before returning.",
     bad: "User Find(int id) { try { return Load(id); } catch { return default; } }",
     good: "User Find(int id) { try { return Load(id); } catch (FileNotFoundException) { return null; } }",
-    quiet: "a comment in the block, a specific type or a `when` filter, a method whose name promises an attempt or \
-        a test (`Try…`, `Is…`, `Can…`, `…OrDefault`), and test code.",
+    quiet: "a comment in the block, a specific type or a `when` filter, tests and migrations. These are listed as \
+            dropped: cleaning up, handling another failure, and a member whose name promises an attempt or a test \
+            (`Try…`, `Is…`, `…OrDefault`).",
     kinds: &["catch_clause"],
     check,
 };
@@ -20,17 +21,12 @@ fn check<'a>(clause: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let mut statements = clause.field("body")?.children();
     let returned = statements.next().filter(|_| statements.next().is_none())?.of_kind("return_statement")?;
     let value = returned.children().next().map(Node::bare);
-    if !value.is_none_or(is_default) || !catches_everything(clause) || is_explained(clause) {
-        return None;
-    }
-    let name = clause.member().field_text("name");
-    let starts_with = |word: &str| name.strip_prefix(word).is_some_and(|rest| rest.starts_with(char::is_uppercase));
-    if ["Try", "Is", "Can", "Has", "Check", "Validate"].into_iter().any(starts_with) || ["OrDefault", "OrNull", "Safe"].iter().any(|word| name.contains(word)) {
+    if !value.is_none_or(is_default) || !is_unexplained_catch_all(clause) {
         return None;
     }
     let result = value.map_or("a silent return".into(), |value| check.quote(value));
     let message = format!("Every exception becomes {result}, so a failure looks like a normal result and leaves no trace");
-    check.report(clause, clause.child("catch")?, message).only_if(|lookup| !lookup.is_test());
+    check.report(clause, clause.child("catch")?, message).exempt(best_effort(clause)).only_if(|lookup| !lookup.runs_once());
     Some(())
 }
 

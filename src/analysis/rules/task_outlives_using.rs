@@ -11,7 +11,7 @@ pub const RULE: Rule = Rule {
     fix: "Make the method async, and `return await`.",
     bad: r#"Task<string> Load() { using var http = new HttpClient(); return http.GetStringAsync("/a"); }"#,
     good: r#"async Task<string> Load() { using var http = new HttpClient(); return await http.GetStringAsync("/a"); }"#,
-    quiet: "`Task.FromResult` and the like, and a call that does not use the resource itself.",
+    quiet: "`Task.FromResult` and the like, a call that does not use the resource itself, and test code.",
     kinds: &["return_statement"],
     check,
 };
@@ -21,6 +21,6 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     statement.function().filter(|function| returns_task(*function) && !function.has_modifier("async"))?;
     let used = call.receiver.and_then(|receiver| receiver.subtree().find(|node| node.is("identifier")));
     let resource = used.into_iter().chain(call.arguments()).find(|name| is_disposed_on_return(*name, &check.locals))?;
-    check.report(statement, call.name_node, format!("`{}` is disposed when this returns, while the task from `{}` still uses it", resource.text(), call.name));
+    check.report(statement, call.name_node, format!("`{}` is disposed when this returns, while the task from `{}` still uses it", resource.text(), call.name)).only_if(|lookup| !lookup.is_test());
     Some(())
 }

@@ -10,12 +10,14 @@ pub const RULE: Rule = Rule {
     fix: "Move the check after the `try` statement, or log and go on.",
     bad: "void Save() { try { Write(); } finally { if (!Close()) throw new IOException(); } }",
     good: r#"void Save() { try { Write(); } finally { if (!Close()) Log("still open"); } }"#,
-    quiet: "an exception that is caught inside the same block, and test code.",
+    quiet: "an exception that is caught inside the same block, a bare `throw;`, and test code.",
     kinds: &["throw_statement", "throw_expression"],
     check,
 };
 
 fn check<'a>(throw: Node<'a>, check: &mut Check<'a>) -> Option<()> {
+    // A bare `throw;` passes on what the clean-up itself threw.
+    throw.children().next()?;
     let is_guarded = |block: Node<'_>| block.role() == "body" && block.parent().is_some_and(|parent| parent.child("catch_clause").is_some());
     throw.ancestors().take_while(|outer| !is_function(*outer) && !is_guarded(*outer)).find(|outer| outer.is("finally_clause"))?;
     let message = "Throwing in `finally` replaces any exception that is already on its way";

@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     fix: "Await it. If it should run in the background, discard it with `_ =` and handle its errors inside.",
     bad: "async Task Save(Stream file) { file.FlushAsync(); await Task.Yield(); }",
     good: "async Task Save(Stream file) { await file.FlushAsync(); }",
-    quiet: "`_ =`, continuations, `Task.Run`, test code, and a method that is neither async nor returns a task, \
+    quiet: "`_ =`, continuations, `Task.Run`, a callee that finishes its work before it returns, test code, and a method that is neither async nor returns a task, \
         where the call is taken to be deliberate.",
     kinds: &["expression_statement"],
     check,
@@ -22,6 +22,11 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     if !function.has_modifier("async") && !returns_task(function) {
         return None;
     }
+    // `#if X await #endif Call();` is awaited in the builds that matter.
+    let above = statement.tree.line_range((statement.line() - 1).max(1));
+    if statement.tree.text[above].trim_start().starts_with("#endif") {
+        return None;
+    }
     let call = if whole.name == "ConfigureAwait" { whole.receiver?.as_call()? } else { whole };
     if matches!(call.name, "ContinueWith" | "StartNew") || (call.name == "Run" && call.is_on("Task")) {
         return None;
@@ -31,7 +36,7 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let typed = check.type_of(call.node);
     let message = format!("The task from `{}` is not awaited: the code goes on without it, and its failure is lost", call.name);
     check.report(statement, call.name_node, message).only_if(move |lookup| {
-        !lookup.is_test() && lookup.type_of(&typed).is_some_and(|result| lookup.is_task(&result) && (!result.guessed || is_habitual))
+        !lookup.is_test() && !lookup.members(&typed).iter().any(|(_, callee)| callee.completes_at_once) && lookup.type_of(&typed).is_some_and(|result| lookup.is_task(&result) && (!result.guessed || is_habitual))
     });
     Some(())
 }

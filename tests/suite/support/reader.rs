@@ -34,7 +34,8 @@ pub fn read_everything(request: &Request) -> Step {
         .iter()
         .filter(|line| line.contains(" lines, complexity ") && !line.ends_with("| read"))
         .map(|line| line.split(" | ").next().unwrap());
-    let next: Vec<&str> = named.map(|path| path.split(" (from line").next().unwrap()).chain(listed).take(12).collect();
+    let next: Vec<&str> =
+        named.map(|path| path.rsplit_once(" (").map_or(path, |(path, _)| path)).chain(listed).take(12).collect();
     let has_read = news.iter().any(|line| line.starts_with("# "));
     let is_over = next.is_empty() && !has_read && says("| read");
 

@@ -1,0 +1,66 @@
+//! What the rules about `catch` share: which clauses catch everything, and which plainly mean to.
+
+use super::Node;
+
+const ATTEMPT_STARTS: [&str; 10] = ["try", "is", "can", "has", "check", "validate", "verify", "test", "as", "supports"];
+const ATTEMPT_WORDS: [&str; 10] =
+    ["ordefault", "ornull", "safe", "valid", "supported", "exist", "available", "silent", "ignore", "quiet"];
+const CLEAN_UP: [&str; 10] =
+    ["Dispose", "Close", "Delete", "Kill", "Abort", "Cancel", "Stop", "Shutdown", "Release", "Disconnect"];
+
+pub fn is_unexplained_catch_all(clause: Node<'_>) -> bool {
+    catches_everything(clause) && !is_explained(clause)
+}
+
+pub fn catches_everything(clause: Node<'_>) -> bool {
+    let caught = clause.child("catch_declaration").and_then(|declaration| declaration.field("type"));
+    clause.child("catch_filter_clause").is_none() && caught.is_none_or(|caught| caught.simple_name() == "Exception")
+}
+
+/// A comment says why, or an `#if` holds code for another build. A marker that asks to ignore the
+/// finding is no explanation: it has to be counted as the suppression that it is.
+fn is_explained(clause: Node<'_>) -> bool {
+    let text = clause.text();
+    (clause.tree.has_comment_in(clause.range()) && !text.contains("sterling-ignore") && !text.contains("NOSONAR"))
+        || text.contains("#if")
+}
+
+/// Why ignoring a failure is taken to be the purpose of this clause, if it is.
+pub fn best_effort(clause: Node<'_>) -> Option<&'static str> {
+    let attempt = clause.parent()?;
+    let (member, function) = (clause.member(), clause.function());
+    let handles_a_failure = attempt
+        .ancestors()
+        .take_while(|outer| Some(outer.range()) != function.map(Node::range))
+        .any(|outer| matches!(outer.kind(), "catch_clause" | "finally_clause"));
+    if handles_a_failure {
+        Some("it must not hide the failure that is being handled")
+    } else if only_cleans_up(attempt.field("body")?)
+        || member.is("destructor_declaration")
+        || member.field_text("name").starts_with("Dispose")
+    {
+        Some("it is cleaning up")
+    } else {
+        let mut names = function.into_iter().chain([member]).map(|named| named.field_text("name"));
+        names.any(promises_an_attempt).then_some("the member's name promises an attempt")
+    }
+}
+
+fn only_cleans_up(block: Node<'_>) -> bool {
+    let calls: Vec<&str> = block.subtree().filter_map(Node::as_call).map(|call| call.name).collect();
+    let cleans_up = |name: &&str| {
+        CLEAN_UP.iter().any(|verb| {
+            name.strip_prefix(verb).is_some_and(|rest| matches!(rest, "" | "Async" | "File" | "Directory" | "Folder"))
+        })
+    };
+    calls.iter().any(cleans_up)
+        && calls
+            .iter()
+            .all(|name| cleans_up(name) || name.ends_with("Exists") || matches!(*name, "ConfigureAwait" | "Combine"))
+}
+
+fn promises_an_attempt(name: &str) -> bool {
+    let lower = name.to_ascii_lowercase();
+    let starts_with = |word: &&str| lower.starts_with(*word) && name[word.len()..].starts_with(char::is_uppercase);
+    ATTEMPT_STARTS.iter().any(starts_with) || ATTEMPT_WORDS.iter().any(|word| lower.contains(word))
+}

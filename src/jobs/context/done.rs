@@ -1,0 +1,95 @@
+//! DONE.md: what is built, what tests reach, and what is still open.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::facts::{Facts, section};
+use crate::error::Result;
+use crate::report::escape::plain;
+use crate::text::{clip, count, some_of, thousands};
+
+/// The group that matches says what kind of open end it is.
+static OPEN: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?://|/\*|@\*|<!--|^\s*\*)\s*((?i:TODO|FIXME|HACK)\b.*)|^[^/"]*(throw new (?:System\.)?NotImplementedException)|^\s*(\[.*\bSkip\s*=|\[Ignore\b)"#;
+    Regex::new(pattern).expect("a fixed, valid pattern")
+});
+static TEST_CASE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?m)^\s*\[\w*(?:Fact|Theory|Test|TestMethod)\b").expect("a fixed, valid pattern"));
+
+#[derive(Default)]
+struct Area {
+    files: usize,
+    members: usize,
+    files_in_tests: usize,
+    tests: usize,
+    open: usize,
+}
+
+pub fn scan(facts: &Facts<'_>) -> Result<Vec<String>> {
+    let (code, index) = (facts.code, &facts.code.index);
+    let mut areas: BTreeMap<&str, Area> = BTreeMap::new();
+    let [mut notes, mut stubs, mut skipped]: [Vec<Vec<String>>; 3] = Default::default();
+    for file in code.reading_order() {
+        let (own, is_test) = (&index.files[file], index.is_test(file));
+        let (text, area) =
+            (code.text(&own.path).unwrap_or_default(), areas.entry(facts.area_of(&own.path)).or_default());
+        if is_test {
+            area.tests += TEST_CASE.find_iter(&text).count();
+        } else {
+            area.files += 1;
+            area.members += own.all_members().count();
+            area.files_in_tests += usize::from(index.dependents[file].iter().any(|user| index.is_test(*user)));
+        }
+        for (line, found) in (1..).zip(text.lines()).filter_map(|(line, text)| Some((line, OPEN.captures(text)?))) {
+            let (list, what) = match (found.get(1), found.get(2)) {
+                (Some(note), _) => (&mut notes, note.as_str().trim_end_matches(['*', '/', '@', '-', '>', ' ']).into()),
+                // A test double may leave out what its test does not need.
+                (_, Some(_)) if is_test => continue,
+                (_, Some(_)) => (&mut stubs, own.symbol_at(line)),
+                _ => (&mut skipped, own.symbol_at(line)),
+            };
+            list.push(vec![facts.link(&own.path, line), plain(&clip(&what, 160))]);
+            area.open += 1;
+        }
+    }
+
+    let built = areas.iter().filter(|(_, area)| area.files > 0).map(|(name, area)| {
+        let own = index.projects.iter().find(|project| project.name == *name);
+        let testers = index
+            .projects
+            .iter()
+            .filter(|other| other.is_test() && own.is_some_and(|own| other.references.contains(&own.path)));
+        let testers = some_of(testers.map(|project| &project.name), 3);
+        let used = format!("{} of {}", area.files_in_tests, area.files);
+        vec![
+            plain(name),
+            thousands(area.members),
+            used,
+            if testers.is_empty() { "none".into() } else { plain(&testers) },
+            area.open.to_string(),
+        ]
+    });
+    let tests =
+        areas.iter().filter(|(_, area)| area.tests > 0).map(|(name, area)| vec![plain(name), thousands(area.tests)]);
+    Ok(vec![
+        format!(
+            "{} and {}. Still open: {}, {} and {}. Nothing was run: a file counts as tested when a test names one of its types.",
+            count(areas.values().map(|area| area.files).sum::<usize>(), "source file"),
+            count(areas.values().map(|area| area.tests).sum::<usize>(), "test method"),
+            count(notes.len(), "TODO note"),
+            count(stubs.len(), "unimplemented member"),
+            count(skipped.len(), "skipped test"),
+        ),
+        section(
+            "Built",
+            "Area | Members | Files that tests name | Test projects that refer to it | Open",
+            built.collect(),
+        ),
+        section("Tests", "Area | Test methods", tests.collect()),
+        section("Not implemented", "Where | Member", stubs),
+        section("TODO notes", "Where | Note", notes),
+        section("Skipped tests", "Where | Test", skipped),
+    ])
+}

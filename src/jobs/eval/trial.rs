@@ -1,0 +1,158 @@
+//! One model's review of one case, and a judge's verdicts on it. Each is kept as soon as it is
+//! done, so an interrupted evaluation resumes.
+
+use std::path::PathBuf;
+
+use minijinja::context;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
+
+use super::cases::{Case, Label};
+use crate::agent::prompts::say;
+use crate::agent::tools::numbered;
+use crate::agent::{Codebase, consult, whole_diff};
+use crate::atomic;
+use crate::error::{Error, Result};
+use crate::finding::MODEL;
+use crate::jobs::connect::session_for;
+use crate::jobs::pipeline::{Job, Pipeline};
+use crate::jobs::pr::review_change;
+use crate::jobs::survey::Survey;
+use crate::jobs::{Outcome, Request, blocking};
+use crate::run::Stop;
+use crate::text::folder_of;
+
+/// How much of the change, and of the code around each finding, a judge gets to see.
+const JUDGED_DIFF: u64 = 9_000;
+const JUDGED_REACH: u32 = 10;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Trial {
+    pub findings: Vec<Claim>,
+    /// The model's findings that grounding or merging dropped, by file and line.
+    pub drops: Vec<(String, u32)>,
+    pub completed: bool,
+    pub tokens: u64,
+    pub opening_tokens: Option<u64>,
+    pub seconds: f64,
+    pub latencies: Vec<f64>,
+    pub tool_calls: u32,
+    pub invalid_tool_calls: u32,
+    pub diff: String,
+    /// Set when the server failed or the run was interrupted, which is worth another try.
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Claim {
+    pub file: String,
+    pub line: u32,
+    pub source: String,
+    pub category: String,
+    pub message: String,
+    pub excerpt: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Verdicts {
+    /// One for each finding, in their order
+    pub verdicts: Vec<Verdict>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Verdict {
+    pub label: usize,
+    pub real: bool,
+    #[serde(default)]
+    pub hedged: bool,
+}
+
+impl Trial {
+    /// Runs the real job. With `whole_folder` that is `review`, on the folders of the labelled files.
+    pub async fn run(request: &Request, case: &Case, whole_folder: bool) -> Result<Self> {
+        let (started, subject) = (Instant::now(), case.subject.clone());
+        let change = blocking(move || subject.change()).await?;
+        let (outcome, code) = if whole_folder {
+            let labelled: Vec<&String> = case.labels.iter().map(|label| &label.file).collect();
+            let files =
+                if labelled.is_empty() { change.files.iter().map(|file| &file.path).collect() } else { labelled };
+            let workspace = change.head.focused_on(files.into_iter().map(|path| folder_of(path).to_owned()).collect());
+            let pipeline = Pipeline::prepare(request, Job::Review, &workspace, started).await?;
+            // History would show the fix.
+            let survey = Survey { with_history: false, ..Survey::of(request) };
+            let mut code = blocking(move || survey.run(workspace)).await?;
+            (pipeline.run(request, &mut code).await?, code)
+        } else {
+            review_change(request, change, false, started).await?
+        };
+        Ok(Self { seconds: started.elapsed().as_secs_f64(), ..Self::of(outcome, &code) })
+    }
+
+    fn of(outcome: Outcome, code: &Codebase) -> Self {
+        let report = outcome.report;
+        let claim = |found: crate::finding::Finding| {
+            let (first, lines) = code.around(&found.file, found.line, JUDGED_REACH);
+            let excerpt = (first..).zip(lines).map(|(number, line)| numbered(number, &line)).collect();
+            Claim {
+                file: found.file,
+                line: found.line,
+                source: found.source,
+                category: found.rule,
+                message: found.message,
+                excerpt,
+            }
+        };
+        let drops = report.dropped.into_iter().filter(|dropped| &*dropped.source == MODEL);
+        let trial = Self {
+            findings: report.findings.into_iter().map(claim).collect(),
+            drops: drops.map(|dropped| (dropped.file, dropped.line)).collect(),
+            completed: true,
+            diff: whole_diff(code, JUDGED_DIFF),
+            ..Self::default()
+        };
+        let Some(run) = report.run else { return trial };
+        Self {
+            completed: run.complete,
+            tokens: run.input_tokens + run.output_tokens,
+            opening_tokens: run.opening_tokens,
+            latencies: run.latencies,
+            tool_calls: run.tool_calls,
+            invalid_tool_calls: run.invalid_tool_calls,
+            error: [Stop::ModelError, Stop::Cancelled].contains(&run.stop).then(|| run.stop.to_string()),
+            ..trial
+        }
+    }
+
+    pub fn question(&self, labels: &[Label]) -> String {
+        let findings = minijinja::Value::from(minijinja::value::Serde(&self.findings));
+        say(
+            "judge_case",
+            context! { diff => &self.diff, labels => minijinja::Value::from(minijinja::value::Serde(labels)), findings },
+        )
+    }
+
+    pub async fn judge(&self, judge: &Request, labels: &[Label]) -> Result<Verdicts> {
+        let given: Verdicts =
+            consult(&session_for(judge).await?, "judge", &self.question(labels)).await.map_err(Error::failed)?;
+        let is_whole = given.verdicts.len() == self.findings.len();
+        is_whole.then_some(given).ok_or_else(|| Error::failed("it did not give one verdict for each finding"))
+    }
+}
+
+/// Where finished work is kept, by a hash of all that it depends on.
+pub struct Shelf(pub Option<PathBuf>);
+
+impl Shelf {
+    pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        serde_json::from_slice(&std::fs::read(self.0.as_ref()?.join(key)).ok()?).ok()
+    }
+
+    pub fn put(&self, key: &str, value: &impl Serialize) {
+        if let Some(folder) = &self.0 {
+            // The evaluation is still right; it just cannot resume.
+            let _ = atomic::write_private(&folder.join(key), &serde_json::json!(value).to_string());
+        }
+    }
+}

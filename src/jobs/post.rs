@@ -1,0 +1,85 @@
+//! Posting a change's review on its pull request, without saying anything twice.
+
+use std::collections::HashSet;
+
+use crate::error::Result;
+use crate::finding::Finding;
+use crate::forge::{Comment, Earlier, PostError, Rest, Review, marker};
+use crate::report::{Report, comments};
+use crate::run::Events;
+use crate::text::{count, digest};
+
+/// More comments in one review run into GitHub's limit on new content. The rest go in the body.
+const LINE_COMMENTS: usize = 30;
+
+pub struct Target {
+    pub rest: Rest,
+    pub head: String,
+    /// The files that take line comments.
+    pub with_hunks: HashSet<String>,
+}
+
+impl Target {
+    pub async fn post(&self, report: &Report, events: &Events) -> Result<()> {
+        let earlier = self.rest.earlier().await?;
+        let new: Vec<&Finding> = report.news().filter(|finding| !was_said(&earlier, report, finding)).collect();
+        // Silence means that all is well, so a review with gaps says so, once.
+        let gaps = gaps(report).filter(|key| !earlier.keys.contains(key));
+        if new.is_empty() && gaps.is_none() {
+            events.note("Nothing new to post on the pull request");
+            return Ok(());
+        }
+
+        let mut room = LINE_COMMENTS;
+        let (on_lines, in_body): (Vec<&Finding>, Vec<&Finding>) = new.iter().partition(|finding| {
+            self.with_hunks.contains(&report.whole_path(finding))
+                && room.checked_sub(1).map(|rest| room = rest).is_some()
+        });
+        let mark = |finding: &Finding| marker(&key(report, finding));
+        let body = |listed: &[&Finding]| {
+            comments::summary(report, new.len(), listed, mark) + &gaps.as_deref().map(marker).unwrap_or_default()
+        };
+        let comment = |finding: &&Finding| Comment {
+            path: report.whole_path(finding),
+            line: finding.line,
+            body: format!("{}\n\n{}", comments::on_its_line(finding), mark(finding)),
+        };
+        let review = Review {
+            commit: self.head.clone(),
+            body: body(&in_body),
+            comments: on_lines.iter().map(comment).collect(),
+            body_alone: body(&new),
+        };
+        match self.rest.submit(&review).await {
+            Ok(()) => events.note(format!("Posted a review with {}", count(new.len(), "finding"))),
+            Err(PostError::ReadOnly(complaint)) => events.warn(format!(
+                "the review was not posted: the token may not write ({complaint}). It needs `pull-requests: write`; \
+                 a fork's pull request never has that, and can use --format github"
+            )),
+            Err(PostError::Failed(error)) => return Err(error),
+        }
+        Ok(())
+    }
+}
+
+fn key(report: &Report, finding: &Finding) -> String {
+    digest(&[&report.style.repository_prefix, &finding.fingerprint])
+}
+
+/// A model may pick the next line for the same concern, so a comment there counts too.
+fn was_said(earlier: &Earlier, report: &Report, finding: &Finding) -> bool {
+    let is_near =
+        |(path, line): &(String, u64)| *path == report.whole_path(finding) && line.abs_diff(finding.line.into()) <= 1;
+    earlier.keys.contains(&key(report, finding)) || (finding.is_from_model() && earlier.places.iter().any(is_near))
+}
+
+/// A key for what the review could not cover, if there is any such thing.
+fn gaps(report: &Report) -> Option<String> {
+    let unchecked = report.skipped.iter().filter(|file| file.failed).map(|file| file.path.as_str());
+    let is_short = report
+        .run
+        .as_ref()
+        .is_some_and(|run| !run.complete || run.stop != crate::run::Stop::Finished && run.lines_read < run.lines_total);
+    let gaps: Vec<&str> = unchecked.chain(is_short.then_some("incomplete")).collect();
+    (!gaps.is_empty()).then(|| digest(&gaps))
+}

@@ -1,0 +1,128 @@
+//! The review of a change.
+
+use std::path::Path;
+
+use tokio::time::Instant;
+
+use super::compare::compare;
+use super::pipeline::{Job, Pipeline};
+use super::survey::Survey;
+use super::{Outcome, Request, blocking, post};
+use crate::agent::Codebase;
+use crate::error::{Error, Result};
+use crate::forge::{self, Fetched, HOSTED_MCP, PullRequest, Rest};
+use crate::report::escape::url_path;
+use crate::workspace::{ChangeSet, Workspace, normalize};
+
+/// Which change to review.
+#[derive(Debug, Clone)]
+pub struct Change {
+    source: Source,
+    /// Honour the suppressions and marks of generated code that the change itself adds.
+    pub trust: bool,
+}
+
+#[derive(Debug, Clone)]
+enum Source {
+    Git { base: String, head: Option<String> },
+    Diff(Vec<u8>),
+    GitHub { name: String, mcp: Option<String>, post: bool },
+}
+
+impl Change {
+    /// From the merge base with `base` to the commit `head`, or to the work tree.
+    pub fn git(base: &str, head: Option<&str>) -> Self {
+        Self { source: Source::Git { base: base.into(), head: head.map(String::from) }, trust: false }
+    }
+
+    /// A unified diff. The request's directory holds its head, or its base.
+    pub fn diff(diff: impl Into<Vec<u8>>) -> Self {
+        Self { source: Source::Diff(diff.into()), trust: false }
+    }
+
+    /// A pull request, as `OWNER/REPO#N` or by its address. It is read through the MCP server at
+    /// `mcp` (GitHub's own, if that is empty) or else the REST API, and `post` posts the review on it.
+    pub fn github(pull_request: &str, mcp: Option<&str>, post: bool) -> Self {
+        let mcp = mcp.map(|address| if address.is_empty() { HOSTED_MCP } else { address }.to_owned());
+        Self { source: Source::GitHub { name: pull_request.into(), mcp, post }, trust: false }
+    }
+}
+
+/// Reviews a change, and reports only what it brought.
+///
+/// ```
+/// # #[tokio::main] async fn main() -> Result<(), sterling::Error> {
+/// use sterling::{Change, Request};
+/// let diff = "--- /dev/null\n+++ b/Job.cs\n@@ -0,0 +1 @@\n+class Job { void Run(Task work) => work.Wait(); }\n";
+/// # let folder = tempfile::tempdir().unwrap();
+/// let mut request = Request::new(folder.path());
+/// request.model.disabled = true;
+/// let outcome = sterling::pr(request, Change::diff(diff)).await?;
+/// assert_eq!(outcome.report.findings()[0].rule, "sync-over-async");
+/// // The other sources:
+/// let _ = (Change::git("origin/main", None), Change::github("owner/repo#1", None, false));
+/// # Ok(()) }
+/// ```
+pub async fn pr(mut request: Request, change: Change) -> Result<Outcome> {
+    let (started, path) = (Instant::now(), request.path.clone());
+    let mut target = None;
+    let set = match change.source {
+        Source::Git { base, head } => blocking(move || ChangeSet::from_git(&path, &base, head.as_deref())).await?,
+        Source::Diff(diff) => blocking(move || ChangeSet::from_diff(Workspace::open(&path)?, &diff)).await?,
+        Source::GitHub { name, mcp, post } => {
+            let rest = Rest::new(PullRequest::parse(&name)?, request.events())?;
+            let Fetched { change, head, with_hunks, browse } =
+                request.unless_stopped(started, forge::fetch(&rest, mcp.as_deref(), &path)).await?;
+            request.link_prefix = browse.map(|site| site + &url_path(&change.head.prefix)).unwrap_or_default();
+            target = post.then_some(post::Target { rest, head, with_hunks });
+            change
+        }
+    };
+    let (mut outcome, _) = review_change(&request, set, change.trust, started).await?;
+    if let Some(target) = target {
+        // An interrupted run posts nothing: its report says that it is incomplete, and the next one will.
+        match request.cancel.run_until_cancelled(target.post(&outcome.report, &request.events())).await {
+            Some(Err(error)) => outcome.fail(&request.events(), &format_args!("the review was not posted: {error}")),
+            Some(Ok(())) => {}
+            None => request.events().warn("the review was not posted: the run was interrupted"),
+        }
+    }
+    Ok(outcome)
+}
+
+pub(super) async fn review_change(
+    request: &Request,
+    set: ChangeSet,
+    is_trusted: bool,
+    started: Instant,
+) -> Result<(Outcome, Codebase)> {
+    let mut pipeline = Pipeline::prepare(request, Job::Change, &set.head, started).await?;
+    let edits_baseline = !is_trusted && request.gate.baseline.as_deref().is_some_and(|path| is_touched(&set, path));
+    let survey = Survey::of(request);
+    let mut code = blocking(move || compare(&survey, set, is_trusted)).await?;
+    if edits_baseline {
+        pipeline.baseline = None;
+        code.notices.push("The change edits the baseline, which therefore counts only with --trust-change.".into());
+    }
+    Ok((pipeline.run(request, &mut code).await?, code))
+}
+
+fn is_touched(set: &ChangeSet, path: &Path) -> bool {
+    let relative = dunce::canonicalize(path).ok().and_then(|path| pathdiff::diff_paths(path, &set.head.root));
+    let whole = relative.and_then(|relative| normalize(&set.head.prefix, relative.to_str()?));
+    // A link is the change's own file, wherever it leads.
+    path.is_symlink() || whole.is_some_and(|whole| set.touched.contains(&whole))
+}
+
+impl Request {
+    /// Work that has nothing to show when it is cut short.
+    async fn unless_stopped<T>(&self, started: Instant, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let left =
+            self.limits.timeout.map_or(std::time::Duration::MAX, |timeout| timeout.saturating_sub(started.elapsed()));
+        match self.cancel.run_until_cancelled(tokio::time::timeout(left, work)).await {
+            Some(Ok(result)) => result,
+            Some(Err(_)) => Err(Error::failed("the pull request was not read within the time limit")),
+            None => Err(Error::failed("interrupted; nothing was written")),
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! What a change did to the files that it touched, and the Markdown page of its review.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::escape::{code, plain, table};
+use super::page::Page;
+use super::receipt;
+use crate::analysis::grade::Grade;
+use crate::finding::Skipped;
+use crate::text::{clip, printable, some_of, thousands};
+
+/// The most files in a table or list. The JSON format has them all.
+const LISTED: usize = 40;
+
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+pub struct ChangeReport {
+    pub title: String,
+    /// The C# and Razor files that it adds, edits, renames or deletes.
+    pub files: Vec<ChangedFileReport>,
+    /// Changed source that was skipped, or that the model was not shown in full.
+    pub not_reviewed: Vec<Skipped>,
+    pub added_suppressions: Vec<AddedSuppression>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct ChangedFileReport {
+    pub path: String,
+    /// `added`, `modified`, `renamed` or `deleted`.
+    pub status: &'static str,
+    /// Null for an added file.
+    pub old_path: Option<String>,
+    /// The first and last line of each run of added lines.
+    pub added_lines: Vec<[u32; 2]>,
+    pub grade_before: Option<Grade>,
+    pub grade: Option<Grade>,
+    pub members: Vec<TouchedMember>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct TouchedMember {
+    pub name: String,
+    pub line: u32,
+    /// Null for a new member.
+    pub complexity_before: Option<u32>,
+    pub complexity: u32,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct AddedSuppression {
+    pub file: String,
+    pub line: u32,
+    /// Such as `#pragma warning disable`.
+    pub how: &'static str,
+    /// Whether it took effect, which needs `--trust-change`.
+    pub counts: bool,
+}
+
+pub fn render(mut page: Page<'_>, change: &ChangeReport) -> String {
+    let report = page.report;
+    page.begin(&if change.title.is_empty() {
+        "Review of a change".into()
+    } else {
+        format!("Review: {}", plain(&clip(&change.title, 200)))
+    });
+    page.add(format!("**Measured:** {} in {}.", receipt::tally(&report.findings), receipt::size(report)));
+    page.model_summary();
+    if !report.findings.is_empty() {
+        page.add("## Findings");
+        page.files(&report.ranked());
+    }
+    if !change.files.is_empty() || !change.not_reviewed.is_empty() {
+        page.add("## What the change touched");
+        files(&mut page, change);
+        caveats(&mut page, change);
+    }
+    page.add("## Receipt");
+    page.receipt();
+    page.finish()
+}
+
+pub fn files(page: &mut Page<'_>, change: &ChangeReport) {
+    let row = |file: &ChangedFileReport| {
+        let name = if file.grade.is_some() { page.link(&file.path, &file.path, 0) } else { plain(&file.path) };
+        vec![name, file.grades(), plain(&file.complexities())]
+    };
+    page.add(table("File | Grade | Complexity of what it touched", change.files.iter().take(LISTED).map(row)));
+    page.add(more(change.files.len()).unwrap_or_default());
+}
+
+/// What keeps a review without findings from meaning that all is well.
+pub fn caveats(page: &mut Page<'_>, change: &ChangeReport) {
+    let unseen =
+        change.not_reviewed.iter().take(LISTED).map(|file| format!("{}: {}", code(&file.path), plain(&file.reason)));
+    page.list("**Not reviewed**", unseen.chain(more(change.not_reviewed.len())).map(|item| format!("- {item}")));
+    let added = change.added_suppressions.iter().take(LISTED);
+    let added: Vec<String> = added
+        .map(|added| format!("- {}: {}{}", page.place(&added.file, added.line), code(added.how), added.effect()))
+        .collect();
+    page.list("**Suppressions that the change adds**", added);
+}
+
+/// The same for a terminal.
+pub fn lines(change: &ChangeReport) -> String {
+    let files = change
+        .files
+        .iter()
+        .take(LISTED)
+        .map(|file| format!("{}: {}  {}", file.path, file.grades(), file.complexities()));
+    let unseen = change.not_reviewed.iter().map(|file| format!("not reviewed: {}: {}", file.path, file.reason));
+    let added = change.added_suppressions.iter();
+    let added =
+        added.map(|added| format!("added suppression: {}:{}: {}{}", added.file, added.line, added.how, added.effect()));
+    let lines = files.chain(more(change.files.len())).chain(unseen).chain(added);
+    lines.map(|line| printable(line.trim_end())).collect::<Vec<_>>().join("\n")
+}
+
+fn more(total: usize) -> Option<String> {
+    (total > LISTED).then(|| format!("And {} more.", thousands(total - LISTED)))
+}
+
+impl ChangedFileReport {
+    fn grades(&self) -> String {
+        match (self.grade_before, self.grade) {
+            (Some(before), Some(grade)) if before != grade => format!("{before} → {grade}"),
+            (Some(_), Some(grade)) => grade.to_string(),
+            (None, Some(grade)) => format!("{grade}, new"),
+            (_, None) => if self.status == "deleted" { "deleted" } else { "not measured" }.into(),
+        }
+    }
+
+    /// The most complex first.
+    fn complexities(&self) -> String {
+        let mut members: Vec<&TouchedMember> = self.members.iter().collect();
+        members.sort_by_key(|member| std::cmp::Reverse(member.complexity));
+        let shown =
+            members.into_iter().map(
+                |TouchedMember { name, complexity_before, complexity, .. }| match complexity_before {
+                    Some(before) if before != complexity => format!("{name} {before} → {complexity}"),
+                    Some(_) => format!("{name} {complexity}"),
+                    None => format!("{name} {complexity} (new)"),
+                },
+            );
+        some_of(shown, 4)
+    }
+}
+
+impl AddedSuppression {
+    fn effect(&self) -> &'static str {
+        if self.counts { "" } else { ", which counts only with --trust-change" }
+    }
+}

@@ -1,0 +1,15 @@
+//! One line for each finding, as MSBuild and editors expect them of a compiler.
+
+use super::Report;
+use crate::finding::Finding;
+use crate::text::printable;
+
+pub fn render(report: &Report) -> String {
+    let line = |finding: &Finding| {
+        let Finding { line, column, severity, rule, .. } = finding;
+        // A colon in a file's name would let the name say what kind of line this is.
+        let path = report.whole_path(finding).replace(':', "_");
+        printable(&format!("{path}({line},{}): {severity} {rule}: {}", column.max(&1), finding.in_one_line())) + "\n"
+    };
+    report.news().map(line).collect()
+}

@@ -1,0 +1,102 @@
+//! SARIF 2.1.0, within what GitHub's code scanning takes.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::{Report, escape};
+use crate::analysis::rules::Rule;
+use crate::finding::{Finding, Severity, Standing};
+use crate::text::{printable, thousands};
+
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const MAX_RESULTS: usize = 25_000;
+
+pub fn render(report: &Report) -> String {
+    let (mut findings, mut notices) = (report.ranked(), report.notices());
+    if findings.len() > MAX_RESULTS {
+        notices.push(format!(
+            "Only the worst {} of {} findings are here.",
+            thousands(MAX_RESULTS),
+            thousands(findings.len())
+        ));
+        findings.truncate(MAX_RESULTS);
+    }
+    let examples: BTreeMap<&str, &Finding> =
+        findings.iter().rev().map(|finding| (finding.rule.as_str(), *finding)).collect();
+    let notices: Vec<Value> =
+        notices.iter().map(|notice| json!({"level": "warning", "message": message(notice)})).collect();
+    escape::json(&json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "Sterling",
+                "version": env!("CARGO_PKG_VERSION"),
+                "semanticVersion": env!("CARGO_PKG_VERSION"),
+                "rules": examples.into_values().map(rule).collect::<Vec<_>>(),
+            }},
+            "invocations": [{
+                "executionSuccessful": report.run.as_ref().is_none_or(|run| run.complete),
+                "toolExecutionNotifications": notices,
+            }],
+            "columnKind": "unicodeCodePoints",
+            "results": findings.iter().map(|finding| result(report, finding)).collect::<Vec<_>>(),
+        }],
+    }))
+}
+
+fn rule(example: &Finding) -> Value {
+    let Some(rule) = Rule::find(&example.rule) else {
+        let text = json!({"text": match example.is_from_model() {
+            true => format!("A language model's judgment about {}, checked against the line that it quotes.", example.rule),
+            false => printable(&format!("{}, as {} reports it.", example.rule, example.source)),
+        }});
+        return json!({"id": example.rule, "shortDescription": text, "fullDescription": text, "help": text});
+    };
+    json!({
+        "id": rule.id,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": rule.why},
+        "help": {"text": format!("{} {}", rule.why, rule.fix), "markdown": rule.explanation()},
+        "defaultConfiguration": {"level": level(rule.severity)},
+    })
+}
+
+fn result(report: &Report, finding: &Finding) -> Value {
+    let mut region = json!({"startLine": finding.line});
+    if finding.column > 0 {
+        (region["startColumn"], region["endColumn"]) = (finding.column.into(), (finding.column + finding.width).into());
+    }
+    let uri = escape::url_path(&report.whole_path(finding));
+    let mut result = json!({
+        "ruleId": finding.rule,
+        "level": level(finding.severity),
+        "message": message(&finding.with_fix()),
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
+        // GitHub works out `primaryLocationLineHash` itself, and warns when ours differs.
+        "partialFingerprints": {"sterling/v1": finding.fingerprint},
+        "properties": {"source": finding.source},
+    });
+    if let Some(standing) = finding.baseline {
+        result["baselineState"] = json!(match standing {
+            Standing::New => "new",
+            Standing::Worse => "updated",
+            Standing::Known => "unchanged",
+        });
+    }
+    result
+}
+
+/// In SARIF's plain text, brackets make a link and braces a placeholder.
+fn message(text: &str) -> Value {
+    json!({"text": printable(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")})
+}
+
+fn level(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Info => "note",
+    }
+}

@@ -1,0 +1,138 @@
+//! The real compiler and the SDK's analyzers, through a small MCP server of our own.
+
+mod sdk;
+
+use std::collections::BTreeSet;
+use std::process::Stdio;
+
+use petgraph::graphmap::DiGraphMap;
+use petgraph::visit::{DfsPostOrder, Walker};
+use rmcp::ServiceExt;
+use rmcp::model::CallToolRequestParams;
+use rmcp::transport::TokioChildProcess;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+pub use sdk::Sdk;
+
+use crate::analysis::Index;
+use crate::error::{Context, Result};
+use crate::finding::{Finding, ROSLYN, Severity};
+use crate::workspace::Workspace;
+
+/// The diagnostics that stay true when packages are missing. Errors come only from the parser.
+const WARNINGS: [&str; 14] = [
+    "CA1806", "CA2012", "CA2013", "CA2014", "CA2022", "CA2200", "CA2219", "CA2241", "CA2242", "CA5351", "CA5359",
+    "CS0642", "CS1717", "CS4014",
+];
+const NOTES: [&str; 4] = ["CA1849", "CA1851", "CA2016", "CA2208"];
+
+/// What `ImplicitUsings` opens in every file.
+const IMPLICIT_USINGS: [&str; 7] = [
+    "System",
+    "System.Collections.Generic",
+    "System.IO",
+    "System.Linq",
+    "System.Net.Http",
+    "System.Threading",
+    "System.Threading.Tasks",
+];
+
+#[derive(Deserialize)]
+struct Diagnostic {
+    path: String,
+    /// In UTF-16 units.
+    start: usize,
+    end: usize,
+    id: String,
+    message: String,
+}
+
+pub struct Job<'a> {
+    pub workspace: &'a Workspace,
+    pub index: &'a Index,
+    /// The files to report on.
+    pub files: &'a [usize],
+    pub symbols: &'a [String],
+}
+
+/// Adds to `found` project by project, so that a crash keeps what came before it.
+pub async fn diagnose(sdk: &Sdk, job: &Job<'_>, found: &mut Vec<Finding>) -> Result<()> {
+    let started = TokioChildProcess::builder(sdk.server().await?).stderr(Stdio::null()).spawn();
+    let server = ().serve(started.or_failed("cannot start its server")?.0).await.or_failed("its server did not start")?;
+    let references = job.reference_graph();
+    let mut order = DfsPostOrder::empty(&references);
+    for project in job.files.iter().map(|file| job.project_of(*file)).collect::<BTreeSet<&str>>() {
+        order.move_to(project);
+        while let Some(project) = order.next(&references) {
+            let reachable: Vec<&str> = DfsPostOrder::new(&references, project).iter(&references).collect();
+            let call = CallToolRequestParams::new("diagnose")
+                .with_arguments(rmcp::model::object(job.describe(project, &reachable)));
+            let result = json!(server.call_tool(call).await.or_failed("its server stopped")?);
+            let text = result["content"][0]["text"].as_str().unwrap_or_default();
+            let diagnostics: Vec<Diagnostic> =
+                serde_json::from_str(text).or_failed("its server's answer cannot be read")?;
+            // Ignoring what `TryParse` returns is the usual way to ask for a default.
+            let is_deliberate = |found: &Diagnostic| found.id == "CA1806" && found.message.contains("TryParse");
+            found.extend(diagnostics.into_iter().filter(|found| !is_deliberate(found)).map(|found| job.finding(found)));
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Job<'a> {
+    /// The project's path; files outside all projects make one of their own.
+    fn project_of(&self, file: usize) -> &'a str {
+        self.index.project_of(file).map_or("", |project| &project.path)
+    }
+
+    fn reference_graph(&self) -> DiGraphMap<&'a str, ()> {
+        let projects = self.index.projects.iter();
+        projects
+            .flat_map(|project| project.references.iter().map(|other| (project.path.as_str(), other.as_str())))
+            .collect()
+    }
+
+    fn describe(&self, project: &str, references: &[&str]) -> Value {
+        let own = self
+            .index
+            .files
+            .iter()
+            .enumerate()
+            .filter(|(file, facts)| !facts.is_razor && self.project_of(*file) == project);
+        let files = own.map(|(file, facts)| {
+            json!({"path": facts.path, "text": self.workspace.read(&facts.path).unwrap_or_default().text, "report": self.files.contains(&file)})
+        });
+        let declared = self.index.projects.iter().filter(|other| other.path == project).flat_map(|own| &own.usings);
+        json!({
+            "name": project,
+            "references": references,
+            "usings": declared.map(String::as_str).chain(IMPLICIT_USINGS).collect::<BTreeSet<_>>(),
+            "symbols": self.symbols,
+            "ids": WARNINGS.iter().chain(&NOTES).collect::<Vec<_>>(),
+            "files": files.collect::<Vec<_>>(),
+        })
+    }
+
+    fn finding(&self, diagnostic: Diagnostic) -> Finding {
+        let text = self.workspace.read(&diagnostic.path).unwrap_or_default().text;
+        let line_at = |offset: usize| {
+            1 + text.trim_end().encode_utf16().take(offset).filter(|unit| *unit == u16::from(b'\n')).count() as u32
+        };
+        let severity = match diagnostic.id.as_str() {
+            id if WARNINGS.contains(&id) => Severity::Warning,
+            id if NOTES.contains(&id) => Severity::Info,
+            _ => Severity::Error,
+        };
+        Finding {
+            line: line_at(diagnostic.start),
+            end_line: line_at(diagnostic.end),
+            file: diagnostic.path,
+            severity,
+            message: diagnostic.message,
+            source: ROSLYN.into(),
+            rule: diagnostic.id,
+            ..Finding::default()
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What a change did to one file.
+
+use std::ops::{Range, RangeInclusive};
+
+use imara_diff::{Algorithm, Diff, InternedInput};
+
+/// Lines that were replaced by others, counted from 1. Either range may be empty.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Edit {
+    pub old: Range<u32>,
+    pub new: Range<u32>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct ChangedFile {
+    pub path: String,
+    /// Unset for a file that the change adds.
+    pub old_path: Option<String>,
+    pub is_deleted: bool,
+    /// Its text at the base.
+    pub before: String,
+    pub edits: Vec<Edit>,
+    lines: u32,
+}
+
+impl ChangedFile {
+    /// A diff's own edits are kept where they are true of the two texts, so that our lines are the
+    /// ones that the author sees marked.
+    pub fn new(path: &str, old: Option<(&str, String)>, after: &str, told: &[Edit]) -> Self {
+        let (old_path, before) = old.map(|(path, text)| (Some(path.to_owned()), text)).unwrap_or_default();
+        let (old, new): (Vec<&str>, Vec<&str>) = (before.lines().collect(), after.lines().collect());
+        let edits = if are_true(told, &old, &new) { told.to_vec() } else { compare(&old, &new) };
+        Self { path: path.into(), old_path, is_deleted: false, lines: new.len() as u32, before, edits }
+    }
+
+    pub fn deleted(path: &str, before: String) -> Self {
+        Self { path: path.into(), old_path: Some(path.into()), is_deleted: true, before, ..Self::default() }
+    }
+
+    /// The lines that a finding may stand on: the added ones, or the line right after a deletion.
+    pub fn touched(&self) -> impl Iterator<Item = RangeInclusive<u32>> {
+        self.edits.iter().filter(|_| self.lines > 0).map(|edit| self.touched_by(edit))
+    }
+
+    pub fn touched_by(&self, edit: &Edit) -> RangeInclusive<u32> {
+        let first = edit.new.start.min(self.lines);
+        first..=first.max(edit.new.end - 1)
+    }
+
+    pub fn touches(&self, line: u32) -> bool {
+        self.touched().any(|lines| lines.contains(&line))
+    }
+
+    /// Where a line of the head was at the base; nowhere, if it was added.
+    pub fn old_line(&self, line: u32) -> Option<u32> {
+        match self.edits.iter().rfind(|edit| edit.new.start <= line) {
+            Some(edit) => line.checked_sub(edit.new.end).map(|below| edit.old.end.saturating_add(below)),
+            None => Some(line),
+        }
+    }
+
+    /// Whether at least half of the lines are unchanged, which is git's test for a rename.
+    pub fn is_alike(&self) -> bool {
+        let added: usize = self.edits.iter().map(|edit| edit.new.len()).sum();
+        2 * (self.lines as usize - added) >= self.before.lines().count().max(self.lines as usize)
+    }
+}
+
+fn are_true(edits: &[Edit], old: &[&str], new: &[&str]) -> bool {
+    let (mut old_at, mut new_at) = (0, 0);
+    for edit in edits {
+        let kept = old.get(old_at..edit.old.start as usize - 1);
+        if kept.is_none() || kept != new.get(new_at..edit.new.start as usize - 1) {
+            return false;
+        }
+        (old_at, new_at) = (edit.old.end as usize - 1, edit.new.end as usize - 1);
+    }
+    old.get(old_at..).is_some_and(|rest| Some(rest) == new.get(new_at..))
+}
+
+fn compare(old: &[&str], new: &[&str]) -> Vec<Edit> {
+    let mut input = InternedInput::default();
+    input.update_before(old.iter().copied());
+    input.update_after(new.iter().copied());
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_lines(&input);
+    let from_one = |range: Range<u32>| range.start + 1..range.end + 1;
+    diff.hunks().map(|hunk| Edit { old: from_one(hunk.before), new: from_one(hunk.after) }).collect()
+}
