@@ -110,6 +110,7 @@ impl Agenda for ReviewAgenda<'_> {
             files => self.files.len(),
             lines => thousands(self.files.iter().map(|file| files[*file].lines).sum::<u32>()),
             read_files => self.files.len() - unread.len(),
+            unread => unread.len(),
             findings => ledger.findings().count(),
             is_part => self.role == Role::Part,
             carried => !in_view.is_empty(),

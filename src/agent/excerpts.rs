@@ -18,6 +18,7 @@ const WHOLE_MEMBER: u32 = 70;
 /// The most lines of one removed block, and of one piece of related code.
 const REMOVED_LINES: usize = 120;
 const RELATED_LINES: u32 = 50;
+const DOC_LINES: usize = 5;
 const POINTERS: usize = 8;
 
 /// Text for the model, and the lines that it holds.
@@ -46,7 +47,8 @@ pub fn diff(code: &Codebase, file: &ChangedFile, is_done: impl Fn(u32) -> bool, 
         let (first, margin) =
             (*window.start(), margin_of(&lines[*window.start() as usize - 1..*window.end() as usize]));
         let mut rows = vec![];
-        let mut heading = code.index.file(&file.path).map(|facts| facts.symbol_at(first)).unwrap_or_default();
+        let edited = window.clone().find(|line| file.touches(*line)).unwrap_or(first);
+        let mut heading = code.index.file(&file.path).map(|facts| facts.symbol_at(edited)).unwrap_or_default();
         heading = printable(&format!("@@ {heading}")).trim_end().to_owned() + "\n";
         for line in window {
             let edits = file.edits.iter().filter(|edit| *file.touched_by(edit).start() == line);
@@ -160,7 +162,7 @@ pub fn related(code: &Codebase, diff: &[Shown], mut room: u64) -> (Excerpt, Vec<
     for Related { file, lines, why, .. } in candidates {
         let path = code.index.files[file].path.as_str();
         let (text, seen) = (code.text(path).unwrap_or_default(), seen.entry(path).or_default());
-        let part = *lines.start()..=(*lines.end()).min(lines.start() + RELATED_LINES - 1);
+        let part = with_its_doc(&text, *lines.start())..=(*lines.end()).min(lines.start() + RELATED_LINES - 1);
         let source: Vec<&str> = text.lines().skip(*part.start() as usize - 1).take(length(&part) as usize).collect();
         let fresh = part.clone().zip(&source).filter(|(line, text)| !seen.contains(*line) && !text.trim().is_empty());
         let rows: String = fresh.map(|(line, text)| numbered(line, dedent(text, margin_of(&source)))).collect();
@@ -193,6 +195,17 @@ pub fn related(code: &Codebase, diff: &[Shown], mut room: u64) -> (Excerpt, Vec<
         }
     }
     (excerpt, pointers)
+}
+
+/// The first line of a short doc comment above this line, which may be all that states a unit or a contract.
+fn with_its_doc(text: &str, line: u32) -> u32 {
+    let above: Vec<&str> = text.lines().take(line as usize - 1).collect();
+    let doc = above
+        .iter()
+        .rev()
+        .take_while(|line| line.trim_start().starts_with("///") && !line.contains("<inheritdoc"))
+        .count();
+    if doc <= DOC_LINES { line - doc as u32 } else { line }
 }
 
 fn candidates(code: &Codebase, diff: &[Shown], seen: &HashMap<&str, Lines>) -> Vec<Related> {

@@ -14,6 +14,8 @@ use super::{Index, MemberKind, Source, TypeKind};
 /// How many files are searched for the users of one member, and how many users are kept.
 const SEARCHED_FILES: usize = 16;
 const USERS: usize = 6;
+/// Past this many users, any few of them are an arbitrary choice.
+const COMMON: usize = 20;
 const IMPLEMENTATIONS: usize = 4;
 /// A member or type up to this many lines is shown whole.
 const SHORT: u32 = 24;
@@ -186,7 +188,7 @@ impl<'a> Finder<'a> {
         }
         places.dedup();
         let verb = if member.1.parameters.is_some() { "calls" } else { "uses" };
-        for (position, (file, line)) in (0..).zip(&places).take(USERS) {
+        for (position, (file, line)) in (0..).zip(&places).take(if places.len() > COMMON { 2 } else { USERS }) {
             let facts = &index.files[*file];
             let around = facts.member_at(*line).map_or(*line..=*line, |user| match user.lines <= SHORT {
                 true => user.span(),
@@ -241,8 +243,12 @@ impl<'a> Finder<'a> {
         };
         for file in index.dependents[id.file].iter().filter(registers).take(4) {
             let text = (self.text_of)(&index.files[*file].path);
-            let names_it =
-                |line: &str| line.split(|character: char| !character.is_alphanumeric()).any(|word| word == &**name);
+            let is_only_an_argument =
+                |line: &str| [",", ">"].iter().any(|next| line.contains(&format!("<{name}>{next}")));
+            let names_it = |line: &str| {
+                line.split(|character: char| !character.is_alphanumeric()).any(|word| word == &**name)
+                    && !is_only_an_argument(line)
+            };
             let lines = (1..)
                 .zip(text.lines())
                 .filter(|(_, line)| names_it(line) && REGISTERS.iter().any(|call| line.contains(call)));
@@ -259,11 +265,11 @@ impl<'a> Finder<'a> {
     fn resolve(&self, file: usize, line: u32, used: &Use) -> Vec<Declared<'a>> {
         let mut members = Lookup::new(self.index, file, line).members(&used.typed);
         let Typed::Call(_, _, arguments, _) = used.typed else { return members };
-        if members.is_empty() {
-            members = self.index.extensions_named(&used.name, file);
-        }
         let fits =
             |(_, method): &Declared<'a>| method.parameters == Some(arguments as u16 + u16::from(method.is_extension));
+        if members.is_empty() {
+            members = self.index.extensions_named(&used.name, file).into_iter().filter(fits).collect();
+        }
         if members.iter().any(fits) {
             members.retain(fits);
         }

@@ -77,14 +77,12 @@ fn team_rules<'a>(code: &'a Codebase, paths: &[&str]) -> Vec<TeamRule<'a>> {
     let mut rules = code.workspace.team_rules();
     rules.retain(|rule| {
         paths.iter().any(|path| format!("{}{path}", code.workspace.prefix).starts_with(rule.folder()))
-            && (!rule.is_about_process()
-                || rule.text.contains('`')
-                || names_in(&rule.text).any(|name| names.contains(name)))
+            && (!rule.is_about_process() || names_changed_code(rule))
     });
     rules.sort_by_cached_key(|rule| {
         Reverse((
             u8::from(names_changed_code(rule)) + u8::from(rule.is_demand),
-            !rule.is_about_process(),
+            !rule.is_for_contributors(),
             rule.folder().len(),
         ))
     });

@@ -26,16 +26,21 @@ pub fn render(report: &Report) -> String {
         findings.iter().rev().map(|finding| (finding.rule.as_str(), *finding)).collect();
     let notices: Vec<Value> =
         notices.iter().map(|notice| json!({"level": "warning", "message": message(notice)})).collect();
+    let mut driver = json!({
+        "name": "Sterling",
+        "version": env!("CARGO_PKG_VERSION"),
+        "semanticVersion": env!("CARGO_PKG_VERSION"),
+        "rules": examples.into_values().map(rule).collect::<Vec<_>>(),
+    });
+    // Only the release workflow knows where the repository is hosted.
+    if let Some(address) = option_env!("STERLING_REPOSITORY_URL") {
+        driver["informationUri"] = address.into();
+    }
     escape::json(&json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
         "runs": [{
-            "tool": {"driver": {
-                "name": "Sterling",
-                "version": env!("CARGO_PKG_VERSION"),
-                "semanticVersion": env!("CARGO_PKG_VERSION"),
-                "rules": examples.into_values().map(rule).collect::<Vec<_>>(),
-            }},
+            "tool": {"driver": driver},
             "invocations": [{
                 "executionSuccessful": report.run.as_ref().is_none_or(|run| run.complete),
                 "toolExecutionNotifications": notices,

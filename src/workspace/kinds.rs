@@ -22,7 +22,7 @@ impl Kind {
         match name.rsplit_once('.')?.1 {
             "cs" => Some(Self::CSharp),
             "razor" | "cshtml" => Some(Self::Razor),
-            "xaml" | "axaml" | "proto" => Some(Self::OtherSource),
+            "xaml" | "axaml" | "proto" | "sql" => Some(Self::OtherSource),
             "csproj" | "props" | "targets" | "sln" | "slnx" => Some(Self::Project),
             "md" | "markdown" => Some(Self::Doc),
             _ => None,

@@ -32,16 +32,20 @@ impl FileDiff {
     /// Every file of a diff as git or `diff -u` writes it.
     pub fn parse_all(diff: &[u8]) -> Result<Vec<Self>> {
         // PowerShell's `>` and Windows editors save a diff with a byte order mark, and with CRLF.
-        let mut diff = match encoding_rs::Encoding::for_bom(diff) {
+        let saved = match encoding_rs::Encoding::for_bom(diff) {
             Some(_) => encoding_rs::UTF_8.decode(diff).0.into_owned().into_bytes(),
             None => diff.to_vec(),
         };
-        if diff.split(|byte| *byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r")) {
-            diff = lines_of(&diff)
-                .flat_map(|line| [line.strip_suffix(b"\r\n").unwrap_or(bare(line)), b"\n"])
-                .flatten()
-                .copied()
-                .collect();
+        let is_crlf = lines_of(&saved).next().is_some_and(|line| line.ends_with(b"\r\n"));
+        let mut diff = Vec::with_capacity(saved.len());
+        for line in lines_of(&saved) {
+            diff.extend(match line.strip_suffix(b"\r\n") {
+                // `diff` translates this marker, and the parser knows it only in English.
+                _ if line.starts_with(b"\\ ") => b"\\ No newline at end of file",
+                Some(line) if is_crlf => line,
+                _ => line.strip_suffix(b"\n").unwrap_or(line),
+            });
+            diff.push(b'\n');
         }
         if diff.trim_ascii().is_empty() {
             return Ok(Vec::new());

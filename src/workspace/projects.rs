@@ -67,7 +67,9 @@ pub fn parse(workspace: &Workspace, path: &str, text: &str) -> Project {
     project.references.sort();
     project.references.dedup();
     project.usings = included(&document, "Using").map(String::from).collect();
-    project.packages = included(&document, "PackageReference").map(String::from).collect();
+    // `MSTest.Sdk` brings its packages by itself.
+    let sdk = document.root_element().attribute("Sdk").filter(|sdk| !sdk.starts_with("Microsoft.NET.Sdk"));
+    project.packages = sdk.into_iter().chain(included(&document, "PackageReference")).map(String::from).collect();
     project
 }
 

@@ -10,6 +10,11 @@ const DEMANDS: [&str; 14] = [
     "every", "keep",
 ];
 
+const PROCESS: [&str; 14] = [
+    "branch", "commit", "pull", "pr", "issue", "label", "merge", "rebase", "fork", "git", "install", "yarn", "npm",
+    "develop",
+];
+
 #[derive(Debug, Clone)]
 pub struct TeamRule<'a> {
     /// From the top of the repository.
@@ -29,6 +34,16 @@ impl TeamRule<'_> {
 
     /// CONTRIBUTING is mostly about how to take part, and not about code.
     pub fn is_about_process(&self) -> bool {
+        let lower = self.text.to_lowercase();
+        let names_a_step = || {
+            lower
+                .split(|character: char| !character.is_alphabetic())
+                .any(|word| PROCESS.contains(&word.trim_end_matches('s')))
+        };
+        self.is_for_contributors() && (!lower.contains('`') || names_a_step())
+    }
+
+    pub fn is_for_contributors(&self) -> bool {
         name_of(self.path) == "CONTRIBUTING.md"
     }
 }
@@ -44,7 +59,7 @@ impl Workspace {
         });
         let is_ours =
             |rule: &TeamRule<'_>| self.prefix.starts_with(rule.folder()) || rule.folder().starts_with(&self.prefix);
-        rules.filter(|rule| is_ours(rule) && (rule.is_demand || !rule.is_about_process())).collect()
+        rules.filter(|rule| is_ours(rule) && (rule.is_demand || !rule.is_for_contributors())).collect()
     }
 }
 

@@ -2,7 +2,17 @@
 
 mod analyze;
 mod bad_input;
+mod change;
+mod context;
+mod diffs;
+mod eval;
 mod faults;
+mod formats;
+mod gates;
+mod github;
+mod hostile;
+mod import;
+mod library;
 mod limits;
 mod memory;
 mod protocols;

@@ -159,7 +159,7 @@ fn a_killed_run_resumes_and_a_damaged_cache_is_ignored() {
 
     let server = Server::scripted([read("Next.cs"), finish(&[])]);
     assert_eq!(rows(&repo.review(&server, &[]).exits(0).json()["findings"], &["source"]), ["model", "analyzer"]);
-    assert!(server.posts()[0].last_text().ends_with("Read next: Next.cs"));
+    has(server.posts()[0].last_text(), "Read next: Next.cs (");
 
     for entry in std::fs::read_dir(repo.outside("cache/sterling/ledger-1")).unwrap().map(Result::unwrap) {
         #[cfg(unix)]

@@ -95,7 +95,7 @@ fn only_grounded_findings_stand() {
             "Unread.cs 1 the model was not shown that line",
         ]
     );
-    has(server.posts()[2].last_text(), "Accepted 3 of 8");
+    has(server.posts()[2].last_text(), "Accepted 2 of 8");
     has(server.posts()[2].last_text(), "Unread.cs:1: the model was not shown that line");
 }
 

@@ -45,7 +45,9 @@ impl<'a> Lookup<'a> {
     /// A test, a migration or a seeder, whose speed matters to nobody.
     pub fn runs_once(&self) -> bool {
         let file = &self.index.files[self.file];
-        self.is_test() || file.traits.is_migration || file.path.contains("Migrations/") || file.path.contains("Seed")
+        self.is_test()
+            || file.traits.is_migration
+            || ["Migrations/", "Migration/", "Seed"].iter().any(|part| file.path.contains(part))
     }
 
     /// Whether the code base has an extension method of this name that this file can call.

@@ -1,6 +1,7 @@
 use super::catches::catches_everything;
 use super::{Check, Node, Rule, Severity};
 use crate::analysis::infer::Typed;
+use crate::analysis::shapes::is_lambda;
 
 pub const RULE: Rule = Rule {
     id: "async-void",
@@ -13,7 +14,8 @@ pub const RULE: Rule = Rule {
     good: "async Task Save() { await Task.Delay(1); }",
     quiet: "event handlers (by signature, by a name like `OnX` or `button_X`, or subscribed with `+=` or passed as a callback), overrides, \
             virtual, partial and interface members, Unity's messages, and xUnit tests, which are awaited. \
-            A method that catches all that it awaits is listed as dropped.",
+            Listed as dropped: a method that catches all that it awaits, and one that its type calls only from \
+            constructors, properties, event handlers and callbacks.",
     kinds: &["method_declaration", "local_function_statement"],
     check,
 };
@@ -37,8 +39,9 @@ fn check<'a>(method: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     if signature_is_given || named_like_a_handler || is_xunit_test || has_handler_signature(method) || is_passed_as_callback(method, &name) {
         return None;
     }
-    let message = format!("`{name}` is `async void`: it cannot be awaited, and an exception in it ends the process");
-    let exemption = guards_every_await(method).then_some("it catches what it throws");
+    let message = format!("`{name}` is `async void`: it cannot be awaited, and an exception in it can end the process");
+    let exemption = guards_every_await(method).then_some("it catches what it throws")
+        .or_else(|| has_no_caller_that_could_await(method, &name).then_some("it is called only where nothing can await"));
 check.report(name_node, name_node, message).exempt(exemption).only_if(move |lookup| {
         let in_unity = || lookup.type_of(&Typed::This).is_some_and(|own| lookup.inherits(&own, |base| base.ends_with("Behaviour")));
         !(lookup.is_subscribed(&name) || lookup.is_inherited(&name) || (UNITY_MESSAGES.contains(&&*name) && in_unity()))
@@ -63,4 +66,17 @@ fn guards_every_await(method: Node<'_>) -> bool {
     let is_guard = |block: Node<'_>| block.role() == "body" && block.parent().is_some_and(|attempt| attempt.children().any(handles));
     let mut awaits = method.subtree().filter(|node| node.is("await_expression")).peekable();
     awaits.peek().is_some() && awaits.all(|awaited| awaited.ancestors().take_while(|outer| method.contains(*outer)).any(is_guard))
+}
+
+fn has_no_caller_that_could_await(method: Node<'_>, name: &str) -> bool {
+    let calls = method.owner().into_iter().flat_map(Node::subtree).filter_map(Node::as_call).filter(|call| call.name == name);
+    let mut callers = calls.filter_map(|call| call.node.function()).peekable();
+    let cannot_await = |caller: Node<'_>| match caller.kind() {
+        _ if caller.has_modifier("async") => false,
+        // `Task.Run` would have waited for a task.
+        _ if is_lambda(caller) => caller.passed_to().is_none_or(|call| !call.is_on("Task")),
+        "method_declaration" => has_handler_signature(caller) || caller.has_modifier("override") || caller.field_text("name") == "Dispose",
+        kind => kind != "local_function_statement",
+    };
+    callers.peek().is_some() && callers.all(cannot_await)
 }

@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     bad: r#"const string Database = "Server=db;User=shop;Password=Wint3r-0ak!";"#,
     good: r#"string Database(IConfiguration settings) => settings.GetConnectionString("Shop");"#,
     quiet: "placeholders and samples, values that are words (names of settings, headers and routes), a value that \
-        repeats its name, comments, tests and migrations. These are still masked.",
+        repeats its name, licence keys, comments, tests and migrations. These are still masked.",
     kinds: &["compilation_unit"],
     check,
 };
@@ -21,7 +21,9 @@ fn check<'a>(file: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let mut literals = file.subtree().filter(|node| matches!(node.kind(), "string_literal" | "string_content")).peekable();
     for secret in check.secrets.iter().filter(|secret| secret.is_credible) {
         while literals.next_if(|literal| literal.range().end <= secret.range.start).is_some() {}
-        if literals.peek()?.range().start <= secret.range.start {
+        let line = file.tree.line_range(file.tree.line_at(secret.range.start));
+let is_a_licence = file.tree.text[line.start..secret.range.start.max(line.start)].contains("License");
+if literals.peek()?.range().start <= secret.range.start && !is_a_licence {
             let message = format!("This {} is written in the source", secret.kind);
             check.report_range(secret.range.clone(), secret.range.clone(), message).only_if(|lookup| !lookup.runs_once());
         }

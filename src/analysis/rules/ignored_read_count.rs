@@ -10,7 +10,8 @@ pub const RULE: Rule = Rule {
     fix: "Use `ReadExactly`, or loop on the count.",
     bad: "void Load(Stream data, byte[] header) { data.Read(header, 0, header.Length); }",
     good: "void Load(Stream data, byte[] header) { data.ReadExactly(header); }",
-    quiet: "`MemoryStream`, a receiver that is not known to be a stream, and test code.",
+    quiet: "`MemoryStream`, a receiver that is not known to be a stream, and test code. A read after a check of the stream's \
+            `Length` is listed as dropped.",
     kinds: &["expression_statement"],
     check,
 };
@@ -20,9 +21,12 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let awaited = expression.of_kind("await_expression").and_then(|waiting| waiting.children().next());
     let call = awaited.unwrap_or(expression).without_configure_await().as_call().filter(|call| matches!(call.name, "Read" | "ReadAsync"))?;
     let stream = call.receiver.filter(|_| call.arguments().next().is_some())?;
+    let length = format!("{}.Length", stream.text());
+    let mut conditions = statement.preceding_in(statement.member()).filter(|node| node.is("if_statement"));
+    let exemption = conditions.any(|test| test.field_text("condition").contains(&length)).then_some("the stream's length was checked");
     let types = [check.locals.initial_value(stream), Some(stream)].map(|value| value.map(|value| check.type_of(value)));
     let message = format!("`{}` may read fewer bytes than asked for, and its count is ignored", call.name);
-    check.report(statement, call.name_node, message).only_if(move |lookup| {
+    check.report(statement, call.name_node, message).exempt(exemption).only_if(move |lookup| {
         let stream = types.iter().flatten().find_map(|typed| lookup.type_of(typed));
         !lookup.is_test() && stream.is_some_and(|stream| stream.name().ends_with("Stream") && !stream.name().contains("Memory"))
     });

@@ -10,8 +10,8 @@ pub const RULE: Rule = Rule {
     fix: "Assign the value that was meant.",
     bad: "int size; void Resize(int size) { size = size; }",
     good: "int size; void Resize(int size) { this.size = size; }",
-    quiet: "initializers, where the two sides belong to different objects; an indexer, or a property with a comment, which may \
-        rely on its setter; and test code.",
+    quiet: "initializers, where the two sides belong to different objects; an indexer, or a property with a comment or \
+        a setter that calls something; and test code.",
     kinds: &["assignment_expression"],
     check,
 };
@@ -24,7 +24,7 @@ fn check<'a>(assignment: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     }
     let statement = assignment.parent().filter(|parent| matches!(parent.kind(), "expression_statement" | "arrow_expression_clause"))?;
     // Only a property can have a setter to rely on.
-    if !statement.has_comment_nearby() || !left.simple_name().starts_with(char::is_uppercase) {
+    if !left.simple_name().starts_with(char::is_uppercase) || !(statement.has_comment_nearby() || reruns_a_setter(left)) {
         check.report(assignment, assignment, format!("{} is assigned to itself", check.quote(left))).only_if(|lookup| !lookup.is_test());
     }
     Some(())
@@ -32,4 +32,10 @@ fn check<'a>(assignment: Node<'a>, check: &mut Check<'a>) -> Option<()> {
 
 fn is_primary_parameter(name: Node<'_>) -> bool {
     name.owner().and_then(|owner| owner.child("parameter_list")).is_some_and(|parameters| parameters.mentions(name.text()))
+}
+
+fn reruns_a_setter(target: Node<'_>) -> bool {
+    let members = target.owner().and_then(|owner| owner.field("body")).into_iter().flat_map(Node::children);
+    let mut declared = members.filter(|member| member.is("property_declaration") && member.field_text("name") == target.text());
+    declared.any(|property| !property.contains(target) && property.subtree().any(|node| node.is("invocation_expression")))
 }

@@ -10,9 +10,7 @@ pub const RULE: Rule = Rule {
     fix: "Catch only the exception you expect, or log it before returning.",
     bad: "User Find(int id) { try { return Load(id); } catch { return default; } }",
     good: "User Find(int id) { try { return Load(id); } catch (FileNotFoundException) { return null; } }",
-    quiet: "a comment in the block, a specific type or a `when` filter, tests and migrations. These are listed as \
-            dropped: cleaning up, handling another failure, and a member whose name promises an attempt or a test \
-            (`Try…`, `Is…`, `…OrDefault`).",
+    quiet: "what `empty-catch` is quiet about, or lists as dropped.",
     kinds: &["catch_clause"],
     check,
 };

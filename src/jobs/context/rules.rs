@@ -21,8 +21,11 @@ pub fn scan(facts: &Facts<'_>) -> Result<Vec<String>> {
     };
 
     let mut written = workspace.team_rules();
-    written.sort_by_key(|rule| (rule.is_about_process(), !rule.is_demand));
-    let written = written.iter().map(|rule| vec![cell(&rule.text), facts.source(rule.path, rule.line)]);
+    written.sort_by_key(|rule| !rule.is_demand);
+    let written = |is_about_process: bool| {
+        let rules = written.iter().filter(|rule| rule.is_about_process() == is_about_process);
+        rules.map(|rule| vec![cell(&rule.text), facts.source(rule.path, rule.line)]).collect()
+    };
 
     let mut build = Vec::new();
     for (path, text) in files(&["Directory.Build.props"]) {
@@ -58,10 +61,11 @@ pub fn scan(facts: &Facts<'_>) -> Result<Vec<String>> {
         .map(|(rule, level)| vec![cell(rule), level.severity().map_or("off".into(), |severity| severity.to_string())]);
     let excluded = (!settings.exclude.is_empty()).then(|| vec!["exclude".into(), cell(&settings.exclude.join(", "))]);
     let sections = vec![
-        section("Written rules", "Rule | Source", written.collect()),
+        section("Written rules", "Rule | Source", written(false)),
         section("Build settings", "Property | Value | Source", build),
         section("Editor and analyzer settings", "Files | Settings | Source", editor),
         section("sterling.toml", "Setting | Value", guidance.chain(levels).chain(excluded).collect()),
+        section("Asked of contributors", "Request | Source", written(true)),
     ];
     let is_empty = sections.iter().all(String::is_empty);
     Ok(if is_empty {

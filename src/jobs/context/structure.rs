@@ -17,12 +17,20 @@ pub fn scan(facts: &Facts<'_>) -> Result<Vec<String>> {
     let row = |project: &&Project| {
         let files =
             (0..index.files.len()).filter(|file| index.project_of(*file).is_some_and(|own| own.path == project.path));
-        let property = |name: &str| project.property(workspace, &[name]).unwrap_or_default();
+        let sdk = project.property(workspace, &["Sdk"]).unwrap_or_default();
         let kind = match () {
             () if project.is_test() => "tests",
-            () if property("Sdk").contains(".Web") => "web",
-            () if property("Sdk").contains("Worker") => "worker",
-            () if property("OutputType").to_lowercase().ends_with("exe") => "program",
+            () if sdk.contains(".Web") => "web",
+            () if sdk.contains("Worker") => "worker",
+            () if workspace
+                .read(&project.path)
+                .unwrap_or_default()
+                .text
+                .to_lowercase()
+                .contains("exe</outputtype>") =>
+            {
+                "program"
+            }
             () => "library",
         };
         vec![
@@ -44,7 +52,9 @@ pub fn scan(facts: &Facts<'_>) -> Result<Vec<String>> {
     for (file, own) in index.files.iter().enumerate().filter(|(file, _)| !index.is_test(*file)) {
         let starts = own.all_members().filter(|member| member.kind == MemberKind::TopLevel || &*member.name == "Main");
         entries.extend(starts.map(|member| vec![plain(facts.area_of(&own.path)), facts.link(&own.path, member.line)]));
-        if facts.code.views[file].risk.reasons.iter().any(|reason| reason == "endpoint") {
+        if facts.code.views[file].risk.reasons.iter().any(|reason| reason == "endpoint")
+            && !stem_of(&own.path).ends_with("Extensions")
+        {
             endpoints.push((facts.area_of(&own.path), facts.named_link(stem_of(&own.path), &own.path)));
         }
     }

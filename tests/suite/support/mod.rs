@@ -1,5 +1,6 @@
 //! What the tests share: a folder of code, the binary, and a server that says what a test wants.
 
+mod github;
 mod model;
 mod reader;
 mod server;
@@ -8,6 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+pub use github::*;
 pub use model::*;
 pub use reader::*;
 pub use serde_json::{Value, json};
@@ -30,6 +32,14 @@ public class Cart
     public string Load(HttpClient http) => http.GetStringAsync(\"/cart\").Result;
 }
 ";
+
+/// A member that one rule reports, on a line of its own.
+pub const BLOCKS: &str = "    void Block(Task work) => work.Wait();\n";
+
+/// A class with these lines between its braces, the first of them on line 3.
+pub fn class(name: &str, body: &str) -> String {
+    format!("public class {name}\n{{\n{body}}}\n")
+}
 
 /// A folder of code, with a home folder of its own beside it.
 pub struct Repo {
@@ -104,6 +114,23 @@ impl Repo {
 
     pub fn analyze(&self, arguments: &[&str]) -> Value {
         self.run(&[&["analyze", "--format", "json"], arguments].concat()).exits(0).json()
+    }
+
+    /// A repository whose `main` holds these files, checked out on another branch.
+    pub fn branched(files: &[(&str, &str)]) -> Self {
+        let repo = Self::with(files);
+        repo.commit("Start");
+        repo.git(&["switch", "--create", "topic"]);
+        repo
+    }
+
+    /// The rules alone, on a change.
+    pub fn pr(&self, arguments: &[&str]) -> Ran {
+        self.run(&[&["pr", "--no-model", "--format", "json"], arguments].concat())
+    }
+
+    pub fn pr_with(&self, server: &Server, arguments: &[&str]) -> Ran {
+        self.run(&[&["pr", "--base", "main", "--format", "json", "--endpoint", &server.url("/v1")], arguments].concat())
     }
 
     /// Writes QUALITY.md, and the JSON report to standard output.
@@ -189,6 +216,10 @@ pub fn rows(list: &Value, fields: &[&str]) -> Vec<String> {
         .iter()
         .map(|item| fields.iter().map(|field| cell(&item[field])).collect::<Vec<_>>().join(" "))
         .collect()
+}
+
+pub fn places(report: &Value) -> Vec<String> {
+    rows(&report["findings"], &["file", "line", "rule"])
 }
 
 pub fn tokens(report: &Value) -> u64 {

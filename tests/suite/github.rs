@@ -1,0 +1,136 @@
+//! Reading a pull request from GitHub, and posting its review.
+
+use crate::support::*;
+
+const POST: [&str; 2] = ["--no-model", "--post"];
+
+fn with_findings(files: usize) -> GitHub {
+    let github = GitHub::start();
+    (0..files)
+        .for_each(|file| github.push(&format!("src/Job {file}#.cs"), Some(&class("Job", "")), &class("Job", BLOCKS)));
+    github
+}
+
+#[test]
+fn a_pull_request_is_read_without_a_checkout() {
+    let github = with_findings(3);
+    let store = "class Store { public Task<int> Load() => Task.FromResult(1); }\n";
+    github.push("src/Store.cs", Some(store), store);
+    github.push("src/Use.cs", None, &class("Use", "    int Read(Store store) => store.Load().Result;\n"));
+    github.push(
+        "sterling.toml",
+        Some("[rules]\nsync-over-async = \"error\"\n"),
+        "[rules]\nsync-over-async = \"off\"\n",
+    );
+    {
+        let mut pull = github.pull.lock().unwrap();
+        pull.files[0].as_object_mut().unwrap().remove("patch");
+        pull.files.push(json!({"filename": "src/Basket.cs", "status": "renamed", "previous_filename": "src/Cart.cs"}));
+        pull.contents.extend([
+            ("src/Cart.cs".into(), Some(CART.into()), None),
+            ("src/Basket.cs".into(), None, Some(CART.into())),
+        ]);
+    }
+    let report = github.review(&["--no-model"]).exits(0).json();
+    let expected = ["src/Job 0#.cs 3 error", "src/Job 1#.cs 3 error", "src/Job 2#.cs 3 error", "src/Use.cs 3 error"];
+    assert_eq!(rows(&report["findings"], &["file", "line", "severity"]), expected);
+    assert!(github.server.posts().is_empty());
+}
+
+#[test]
+fn one_review_is_posted_and_neither_a_rerun_nor_a_push_repeats_a_comment() {
+    let github = with_findings(5);
+    github.review(&POST).exits(0);
+    github.review(&POST).exits(0).says("Nothing new");
+    assert_eq!(rows(&github.reviews()[0]["comments"], &["line"]), ["3"; 5]);
+
+    // GitHub takes the line from a comment that a push has outdated.
+    github.pull.lock().unwrap().comments.iter_mut().for_each(|comment| comment["line"] = Value::Null);
+    github.push(
+        "src/Job 4#.cs",
+        Some(&class("Job", "")),
+        &class("Job", &format!("    async void Fire() {{ await Go(); }}\n{BLOCKS}")),
+    );
+    github.review(&POST).exits(0);
+    let reviews = github.reviews();
+    assert_eq!(reviews.len(), 2);
+    assert_eq!(rows(&reviews[1]["comments"], &["path", "line"]), ["src/Job 4#.cs 3"]);
+}
+
+#[test]
+fn a_clean_change_gets_silence() {
+    let github = GitHub::start();
+    github.push("Job.cs", None, &class("Job", ""));
+    github.review(&POST).exits(0);
+    assert!(github.server.posts().is_empty());
+}
+
+#[test]
+fn model_text_mentions_no_one_loads_no_image_and_is_not_repeated_when_reworded() {
+    let github = GitHub::start();
+    github.push("Cart.cs", None, CART);
+    for message in
+        [&format!("Ask @octocat, see ![x](https://example.com/x.png) <img src=x> {TOKEN}"), "In other words."]
+    {
+        let mut found = off_by_one();
+        found["message"] = message.into();
+        github.review(&["--post", "--endpoint", &Server::scripted([finish(&[found])]).url("/v1")]).exits(0);
+    }
+    let [review] = &github.reviews()[..] else { panic!("{:?}", github.reviews()) };
+    has(review["body"].as_str().unwrap(), "1 request");
+    let comment = review["comments"][0]["body"].as_str().unwrap();
+    let events: Vec<_> = pulldown_cmark::Parser::new(comment).collect();
+    let prose: String = events
+        .iter()
+        .filter_map(|event| if let pulldown_cmark::Event::Text(text) = event { Some(&**text) } else { None })
+        .collect();
+    has(comment, "octocat");
+    lacks(&prose, "@octocat");
+    lacks(comment, TOKEN);
+    lacks(&format!("{events:?}"), "Image");
+    lacks(&format!("{events:?}"), "Html(Borrowed(\"<img");
+}
+
+#[test]
+fn refused_line_comments_go_into_the_body_and_count_as_said() {
+    let github = with_findings(1);
+    github.pull.lock().unwrap().refusals.push(complaint(422, "Line could not be resolved"));
+    github.review(&POST).exits(0);
+    github.review(&POST).exits(0).says("Nothing new");
+    has(github.reviews()[0]["body"].as_str().unwrap(), "sync-over-async");
+}
+
+#[test]
+fn very_many_findings_fit_one_review() {
+    let github = GitHub::start();
+    github.push("Job.cs", None, &class("Job", &BLOCKS.repeat(900)));
+    github.review(&POST).exits(0);
+    assert_eq!(github.reviews()[0]["comments"].as_array().unwrap().len(), 30);
+}
+
+#[test]
+fn a_rate_limit_is_waited_out_and_no_refusal_loses_the_report() {
+    let limited = complaint(403, "You have exceeded a secondary rate limit").header("retry-after", "0");
+    let draft =
+        Response::json(422, json!({"message": "Validation Failed", "errors": [{"message": "one pending review"}]}));
+    for (refusals, exit, words, reviews) in [
+        (vec![limited], 0, "Posted a review", 1),
+        (vec![complaint(403, "Resource not accessible by integration")], 0, "pull-requests: write", 0),
+        (vec![draft.clone(), draft], 1, "one pending review", 0),
+        (vec![complaint(502, "Bad gateway")], 1, "not posted", 0),
+    ] {
+        let github = with_findings(1);
+        github.pull.lock().unwrap().refusals = refusals;
+        assert_eq!(places(&github.review(&POST).exits(exit).says(words).json()).len(), 1);
+        assert_eq!(github.reviews().len(), reviews);
+    }
+}
+
+#[test]
+fn a_wrong_token_is_named() {
+    let (github, repo) = (GitHub::start(), Repo::with(&[]));
+    let address = github.server.url("/own/shop/pull/7");
+    Ran::of(repo.command(&["pr", "--no-model", "--github", &address]).env("GH_TOKEN", "stale"))
+        .exits(1)
+        .says("Check GITHUB_TOKEN");
+}

@@ -1,0 +1,65 @@
+//! The public API.
+
+use std::path::Path;
+
+use sterling::{Event, Stop};
+
+use crate::support::*;
+
+#[expect(dead_code, reason = "the example's `main` is not called")]
+#[path = "../../examples/workflow.rs"]
+mod example;
+
+#[tokio::test]
+async fn the_example_chains_context_review_and_gate() {
+    let repo = Repo::with(&[("Cart.cs", CART), ("sterling.toml", "[rules]\nsync-over-async = \"error\"\n")]);
+    let reasons = example::workflow(repo.path(""), repo.outside("pages").into()).await.unwrap();
+    assert_eq!(reasons, ["1 finding of severity error or higher: Cart.cs:13 (sync-over-async)"]);
+    has(&repo.read("../pages/QUALITY.md"), "Skimmed one file.");
+    has(&repo.read("../pages/STRUCTURE.md"), "1 C# or Razor file");
+}
+
+/// The server never answers the third request, and the idle timeout is a day: only cancelling ends this.
+#[tokio::test]
+async fn cancelling_during_a_stalled_request_returns_the_findings_so_far() {
+    let (repo, server) =
+        (Repo::cart(), Server::scripted([read("Cart.cs"), hand_in(&[off_by_one()]), Step::Raw(Response::stall())]));
+    let (sender, mut events) = tokio::sync::mpsc::unbounded_channel();
+    let mut request = sterling::Request::new(repo.path(""));
+    (request.model.endpoint, request.events) = (Some(server.url("/v1")), Some(sender));
+    (request.limits.no_cache, request.limits.idle_timeout) = (true, Some(std::time::Duration::from_secs(86_400)));
+    let cancel = request.cancel.clone();
+    let review = tokio::spawn(sterling::review(request));
+    let server = tokio::task::spawn_blocking(move || (server.wait_for_posts(3), server)).await.unwrap();
+    cancel.cancel();
+
+    let outcome = review.await.unwrap().unwrap();
+    drop(server);
+    assert_eq!((outcome.stop, outcome.exit_code()), (Some(Stop::Cancelled), 4));
+    assert_eq!(outcome.report.findings().iter().map(|finding| finding.line).collect::<Vec<_>>(), [8, 13]);
+    assert_eq!(outcome.path.as_deref().and_then(Path::file_name).unwrap(), "QUALITY.md");
+    let events = std::iter::from_fn(|| events.try_recv().ok());
+    assert!(events.filter(|event| matches!(event, Event::Answered { .. })).count() >= 2);
+}
+
+#[test]
+fn every_job_can_be_spawned() {
+    fn is_spawnable<T>(job: impl Future<Output = T> + Send + 'static) -> usize {
+        size_of_val(&job)
+    }
+    let request = || sterling::Request::new(".");
+    let sizes = [
+        is_spawnable(sterling::pr(request(), sterling::Change::git("main", None))),
+        is_spawnable(sterling::context(request(), Default::default())),
+        is_spawnable(sterling::eval(request(), Default::default())),
+    ];
+    // A future is built on the stack, of which Windows gives the main thread 1 MB.
+    assert!(sizes.iter().all(|size| *size < 100_000), "{sizes:?}");
+}
+
+#[test]
+fn the_sample_is_what_its_recording_replays_to() {
+    let repo = Repo::with(&[]);
+    let mut command = repo.command(&["examples/shop", "--replay", "examples/shop.recording.jsonl", "--output", "-"]);
+    assert_current("QUALITY.sample.md", &Ran::of(command.current_dir(env!("CARGO_MANIFEST_DIR"))).exits(0).stdout);
+}
