@@ -15,6 +15,8 @@ HERE = Path(__file__).parent
 PROJECT = HERE.parents[1]
 TOOLS = Path(os.environ["STERLING_TEST_TOOLS"])
 BINARY = PROJECT / "target/release/sterling"
+DOTNET = TOOLS / "dotnet/lib/dotnet"
+BLOCKS = "class Job\n{\n    void Run(Task work) => work.Wait();\n}\n"
 SHOP = PROJECT / "examples/shop"
 
 
@@ -93,6 +95,18 @@ def environment(tmp_path_factory):
     """Nothing of this machine's settings."""
     home = tmp_path_factory.mktemp("home")
     return {"PATH": os.environ["PATH"], "HOME": str(home), "XDG_CACHE_HOME": str(home / "cache")}
+
+
+@pytest.fixture
+def git(code, environment):
+    def run(*arguments):
+        command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments]
+        return subprocess.run(command, cwd=code, env=environment, capture_output=True, text=True, check=True).stdout
+
+    run("init", "--initial-branch", "main")
+    run("add", ".")
+    run("commit", "--message", "Start")
+    return run
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ def test_a_cued_model_goes_through_all_four_tools(sterling, code, cued_llama, pr
     assert "window is 4,096 tokens" in ran.stderr
     run = ran.json()["run"]
     assert (run["model"], run["stop"], run["files_read"], run["tokens_estimated"]) == ("smol", "finished", 1, False)
-    assert "Fine." in (code / "QUALITY.md").read_text()
+    assert "the model finished" in (code / "QUALITY.md").read_text()
 
 
 def assert_honest(code):

@@ -1,0 +1,204 @@
+"""What is handed to other tools: SARIF, the schema, the workflows, the action and the hook."""
+
+import contextlib
+import json
+import os
+import re
+import ssl
+import subprocess
+import tarfile
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import jsonschema
+import pytest
+import yaml
+from conftest import BINARY, BLOCKS, PROJECT, SHOP, TOOLS
+
+REPLAYED = [SHOP, "--replay", PROJECT / "examples/shop.recording.jsonl"]
+
+
+def load(path):
+    return yaml.safe_load((PROJECT / path).read_text())
+
+
+@contextlib.contextmanager
+def answering(routes, tls=None):
+    """Answers each route with its bytes or its JSON. Yields the port, and the paths that were posted to."""
+    posted = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = routes.get(self.path.split("?")[0])
+            self.send_response(404 if body is None else 200)
+            body = body if isinstance(body, bytes) else json.dumps(body).encode()
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            posted.append(self.path)
+            self.do_GET()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server.server_port, posted
+        server.shutdown()
+
+
+def validator_errors(path):
+    validator = TOOLS / "sarif/node_modules/@microsoft/sarif-multitool-linux/Sarif.Multitool"
+    env = os.environ | {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+    said = subprocess.run(
+        [validator, "validate", path, "--rule-kind", "Sarif;Gh"], env=env, capture_output=True, text=True, check=False
+    ).stdout
+    assert "1 files scanned" in said
+    # It exits 0 on errors.
+    return re.findall(r"error (\w+\d+)", said)
+
+
+def test_sarif_passes_microsofts_validator_with_githubs_rules(sterling, code, tmp_path):
+    (code / "Café {0} [1].cs").write_text(BLOCKS)
+    for name, subject in {
+        "model": REPLAYED,
+        "names": ["analyze", code],
+        "rules": ["analyze", PROJECT / "tests/fixtures/rules"],
+    }.items():
+        log = tmp_path / f"{name}.sarif"
+        sterling(*subject, "--output", log)
+        assert validator_errors(log) == []
+    broken = tmp_path / "broken.sarif"
+    broken.write_text(re.sub(r'"startLine": ?\d+', '"startLine": 0', (tmp_path / "model.sarif").read_text()))
+    assert validator_errors(broken)
+
+
+def test_reports_fit_the_published_schema(sterling, code, git):
+    schema = json.loads((PROJECT / "docs/report.schema.json").read_text())
+    (code / "Job.cs").write_text(BLOCKS)
+    for subject in [REPLAYED, ["pr", code, "--base", "main", "--no-model", "--fail-on", "error"]]:
+        jsonschema.validate(sterling(*subject, "--format", "json", "--output", "-").json(), schema)
+
+
+def test_workflows_pass_actionlint():
+    workflows = [*PROJECT.glob(".github/workflows/*.yml"), PROJECT / "examples/ci/github.yml"]
+    subprocess.run([TOOLS / "actionlint/bin/actionlint", *workflows], check=True)
+
+
+@pytest.fixture
+def shell(code, environment):
+    def run(script, exits=0, **variables):
+        ran = subprocess.run(
+            ["bash", "-eo", "pipefail", "-c", script],
+            cwd=code,
+            env=environment | variables,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert ran.returncode == exits, ran.stderr
+        return ran.stdout
+
+    return run
+
+
+@pytest.fixture
+def changed(code, git):
+    """The base and the head of a branch that adds a blocking call."""
+    git("switch", "--create", "topic")
+    (code / "Job.cs").write_text(BLOCKS)
+    git("add", ".")
+    git("commit", "--message", "Block")
+    return git("rev-parse", "main", "topic").split()
+
+
+@pytest.mark.parametrize("event", ["push", "pull request", "fork"])
+def test_the_actions_steps_install_and_review(shell, changed, tmp_path, event):
+    install, _, review = load("action.yml")["runs"]["steps"]
+    with tarfile.open(tmp_path / "release.tar.gz", "w:gz", compresslevel=1) as archive:
+        archive.add(BINARY, "sterling")
+    pull = "/repos/own/shop/pulls/7"
+    routes = {
+        "/own/sterling/releases/download/v1/sterling-Linux-X64.tar.gz": (tmp_path / "release.tar.gz").read_bytes(),
+        pull: {"base": {"sha": changed[0]}, "head": {"sha": changed[1]}},
+        f"{pull}/files": [{"filename": "Job.cs", "status": "added"}],
+        f"{pull}/comments": [],
+        f"{pull}/reviews": [],
+    }
+    with answering(routes) as (port, posted):
+        site = f"http://127.0.0.1:{port}"
+        runner = {name: str(tmp_path / name) for name in ["GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"]}
+        runner |= {
+            "RUNNER_TEMP": str(tmp_path),
+            "RUNNER_OS": "Linux",
+            "RUNNER_ARCH": "X64",
+            "GITHUB_REPOSITORY": "own/shop",
+        }
+        runner |= {"GITHUB_SERVER_URL": site, "GITHUB_API_URL": site, "PATH": "/usr/bin:/bin"}
+        shell(install["run"], **runner, REPOSITORY="own/sterling", VERSION="v1")
+        runner["PATH"] += ":" + (tmp_path / "GITHUB_PATH").read_text().strip()
+        inputs = dict.fromkeys(review["env"], "") | {
+            "DIRECTORY": ".",
+            "POST": "true",
+            "FAIL_ON": "warning",
+            "ARGS": "--exclude *.g.cs",
+        }
+        inputs |= {} if event == "push" else {"PULL_REQUEST": "7"}
+        inputs |= {"IS_RESTRICTED": "true", "ENDPOINT": site} if event == "fork" else {}
+        annotations = shell(review["run"], exits=3, **runner, **inputs)
+    assert "::warning file=Job.cs,line=3," in annotations
+    assert ("Program.cs" in annotations) == (event == "push")
+    assert posted == ([f"{pull}/reviews"] if event == "pull request" else [])
+    assert "sync-over-async" in (tmp_path / "GITHUB_STEP_SUMMARY").read_text()
+    assert "sync-over-async" in (tmp_path / "sterling.sarif").read_text()
+
+
+def test_the_scripts_for_gitlab_azure_and_pre_commit_gate_a_change(shell, changed, code, git, tmp_path):
+    path = f"{BINARY.parent}:{os.environ['PATH']}"
+    [script] = load("examples/ci/gitlab.yml")["sterling"]["script"]
+    shell(
+        script.strip() + " --no-model",
+        exits=3,
+        PATH=path,
+        CI_MERGE_REQUEST_DIFF_BASE_SHA=changed[0],
+        CI_COMMIT_SHA=changed[1],
+    )
+    assert [issue["check_name"] for issue in json.loads((code / "sterling-quality.json").read_text())] == [
+        "sync-over-async"
+    ]
+
+    git("switch", "main")
+    git("merge", "--no-ff", "--no-edit", "topic")
+    script = load("examples/ci/azure-pipelines.yml")["steps"][-1]["bash"]
+    assert "sourcepath=Job.cs;linenumber=3" in shell(
+        script.strip() + " --no-model", exits=3, PATH=path, PIPELINE_WORKSPACE=str(tmp_path)
+    )
+
+    [hook] = load(".pre-commit-hooks.yaml")
+    shell(hook["entry"], PATH=path)
+    (code / "Next.cs").write_text(BLOCKS.replace("Job", "Next"))
+    assert "Next.cs:3" in shell(hook["entry"], exits=3, PATH=path)
+
+
+def test_a_companys_own_authority_is_trusted_once_it_is_named(sterling, shell, code):
+    new_key = "openssl req -x509 -days 1 -nodes -newkey rsa:2048"
+    shell(f"{new_key} -subj /CN=Company -keyout ca.key -out ca.pem")
+    shell(
+        f"{new_key} -subj /CN=Server -keyout own.key -out own.pem -CA ca.pem -CAkey ca.key "
+        "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+    )
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(code / "own.pem", code / "own.key")
+    call = {"id": "1", "function": {"name": "write_report", "arguments": '{"summary": "Over TLS.", "done": true}'}}
+    routes = {
+        "/v1/models": {"data": [{"id": "own"}]},
+        "/v1/chat/completions": {"choices": [{"message": {"tool_calls": [call]}, "finish_reason": "tool_calls"}]},
+    }
+    with answering(routes, tls) as (port, _):
+        settings = code / "models.toml"
+        settings.write_text(f'[models.default]\nendpoint = "https://127.0.0.1:{port}/v1"\n')
+        assert "certificate" in sterling(code, "--config", settings, exits=1).stderr
+        settings.write_text(settings.read_text() + f'ca_file = "{code}/ca.pem"\n')
+        assert "Over TLS." in sterling(code, "--config", settings, "--output", "-").stdout
