@@ -147,8 +147,9 @@ fn is_credible(kind: &str, lead: &str, value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     let has = |test: fn(&char) -> bool| value.chars().any(|character| test(&character));
     let is_sample = SAMPLES.iter().any(|word| lower.contains(word));
-    let repeats_its_name =
-        lead.to_ascii_lowercase().contains(&lower) || matches!(&*lower, "password" | "pass" | "secret");
+    let repeats_its_name = lead.to_ascii_lowercase().contains(&lower)
+        || lower == "pass"
+        || (!has(char::is_ascii_digit) && (lower.ends_with("password") || lower.ends_with("secret")));
     match kind {
         "private key" => value.chars().filter(char::is_ascii_alphanumeric).count() >= 40 && !value.contains('{'),
         "access token" => {

@@ -93,13 +93,20 @@ fn the_line_after_a_deletion_takes_a_finding() {
 }
 
 #[test]
-fn a_finding_that_comes_in_two_batches_is_reported_once() {
+fn one_batch_may_hold_two_faults_of_a_line_and_a_later_batch_cannot_repeat_them() {
     let repo = Repo::branched(&[]);
     repo.write("Cart.cs", CART);
-    let server = Server::scripted([hand_in(&[off_by_one()]), finish(&[off_by_one()])]);
+    let saying = |message: &str| {
+        let mut found = off_by_one();
+        found["message"] = message.into();
+        found
+    };
+    let first = ["Totals are low.", "Refunds are low.", "Totals are low."].map(saying);
+    let server = Server::scripted([hand_in(&first), finish(&[saying("The total is too low.")])]);
+    let messages = rows(&repo.pr_with(&server, &[]).exits(0).json()["findings"], &["line", "message"]);
     assert_eq!(
-        places(&repo.pr_with(&server, &[]).exits(0).json()),
-        ["Cart.cs 8 correctness", "Cart.cs 13 sync-over-async"]
+        (&messages[..2], messages.len()),
+        (&["8 Totals are low.".to_owned(), "8 Refunds are low.".to_owned()][..], 3)
     );
 }
 

@@ -83,3 +83,17 @@ fn wrong_settings_are_named() {
     repo.write("sterling.toml", "endpoint = \"http://example.com\"");
     repo.run(&["analyze"]).exits(2).says("sterling.toml, line 1: unknown field `endpoint`");
 }
+
+#[test]
+fn each_example_of_the_settings_loads_and_speaks_its_protocol() {
+    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/models.toml");
+    let chat = ["lmstudio", "ollama", "llamacpp", "vllm", "azure", "openrouter", "gemini"]
+        .map(|key| (key, "/v1/chat/completions"));
+    for (key, route) in chat.into_iter().chain([("openai", "/v1/responses"), ("anthropic", "/v1/messages")]) {
+        let server = Server::model(32_000, |_| Step::Raw(refusal(400, "only the route matters")));
+        Repo::cart()
+            .review(&server, &["--config", example, "--config-key", key, "--model", "scripted"])
+            .says("only the route matters");
+        assert_eq!(server.posts()[0].path, route, "{key}");
+    }
+}

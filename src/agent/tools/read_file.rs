@@ -12,6 +12,7 @@ use crate::text::printable;
 
 /// The heading, and the advice on how to get the rest.
 const MARGINS: u64 = 60;
+const SHORT_FILE: u32 = 300;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ReadFile {
@@ -37,8 +38,9 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: &ReadFile) -> Result<Output, Advice
     let mut rendered: Vec<String> =
         rendered.take_while(|line| left.checked_sub(weight(line)).map(|rest| left = rest).is_some()).collect();
     let mut next = first + rendered.len() as u32;
-    // A scrap of a file is of no use, while other files take the room.
-    if rendered.is_empty() || (next <= last && rendered.len() < 20 && !toolbox.in_view.is_empty()) {
+    // While other files take the room, a scrap is of no use, and a short file is better read whole later.
+    let should_wait = rendered.len() < 20 || (total <= SHORT_FILE && toolbox.room < MAX_RESULT);
+    if rendered.is_empty() || (next <= last && should_wait && !toolbox.in_view.is_empty()) {
         return Ok(Output::no_room());
     }
     // Stop between two members, unless that wastes most of the room.

@@ -76,13 +76,17 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: Value) -> Result<Output, Advice> {
     let mut ledger = toolbox.ledger.lock();
     let given = report.findings.len();
     let mut refusals: Vec<String> = Vec::new();
+    let mut batch: Vec<String> = Vec::new();
     for finding in report.findings {
-        if let Err(dropped) = accept(toolbox, &mut ledger, finding) {
-            refusals.push(format!("{}:{}: {}", dropped.file, dropped.line, dropped.reason));
-            ledger.dropped.push(dropped);
+        match accept(toolbox, &mut ledger, finding, &batch) {
+            Ok(message) => batch.push(message),
+            Err(dropped) => {
+                refusals.push(format!("{}:{}: {}", dropped.file, dropped.line, dropped.reason));
+                ledger.dropped.push(dropped);
+            }
         }
     }
-    let accepted = given - refusals.len();
+    let accepted = batch.len();
     refusals
         .extend(report.disputes.into_iter().filter_map(|dispute| note_dispute(toolbox, &mut ledger, dispute).err()));
 
@@ -107,7 +111,8 @@ pub fn words(text: &str, most: usize) -> String {
     secrets::mask(&clip(text.trim(), most)).into_owned()
 }
 
-fn accept(toolbox: &Toolbox<'_>, ledger: &mut Ledger, given: Value) -> Result<(), Dropped> {
+/// Returns the finding's message. `batch` holds those that this call has had accepted so far.
+fn accept(toolbox: &Toolbox<'_>, ledger: &mut Ledger, given: Value, batch: &[String]) -> Result<String, Dropped> {
     let field = |name: &str| words(given[name].as_str().unwrap_or_default(), 1_500);
     let line = given["line"].as_u64().and_then(|line| line.try_into().ok()).unwrap_or(0);
     let malformed = Dropped {
@@ -145,9 +150,10 @@ fn accept(toolbox: &Toolbox<'_>, ledger: &mut Ledger, given: Value) -> Result<()
         return Err(finding.displaced_by(winner));
     }
 
-    let is_same = |other: &Finding| {
-        other.line == finding.line && (other.rule == finding.rule || other.message == finding.message)
-    };
+    // One line can break two things. A model says both in one call, and repeats itself in a later one.
+    let is_reworded = |other: &Finding| other.rule == finding.rule && !batch.contains(&other.message);
+    let is_same =
+        |other: &Finding| other.line == finding.line && (other.message == finding.message || is_reworded(other));
     if ledger.edit(&finding.file).findings.iter().any(is_same) {
         return Err(finding.dropped("already handed in for that line"));
     }
@@ -155,8 +161,7 @@ fn accept(toolbox: &Toolbox<'_>, ledger: &mut Ledger, given: Value) -> Result<()
     ledger.dropped.retain(|dropped| dropped.message != finding.message || dropped.file != finding.file);
     let file = ledger.edit(&finding.file);
     file.rechecks.retain(|earlier| earlier.line != finding.line);
-    file.findings.push(finding);
-    Ok(())
+    Ok(file.findings.push_mut(finding).message.clone())
 }
 
 /// A category becomes a rule id in other tools, so it is held to the shape of one.

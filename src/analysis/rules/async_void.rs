@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     bad: "async void Save() { await Task.Delay(1); }",
     good: "async Task Save() { await Task.Delay(1); }",
     quiet: "event handlers (by signature, by a name like `OnX` or `button_X`, or subscribed with `+=` or passed as a callback), overrides, \
-            virtual, partial and interface members, Unity's messages, and xUnit tests, which are awaited. \
+            virtual, partial and interface members, Unity's messages, helpers in test code, and xUnit tests, which are awaited. \
             Listed as dropped: a method that catches all that it awaits, and one that its type calls only from \
             constructors, properties, event handlers and callbacks.",
     kinds: &["method_declaration", "local_function_statement"],
@@ -35,6 +35,7 @@ fn check<'a>(method: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let event = name.strip_prefix("On").or(name.split_once('_').map(|(_, event)| event));
     let named_like_a_handler = event.is_some_and(|event| event.starts_with(char::is_uppercase));
     let attributes = method.children().filter(|child| child.is("attribute_list")).flat_map(Node::children);
+    let is_marked = method.child("attribute_list").is_some();
     let is_xunit_test = attributes.filter_map(Node::attribute_name).any(|name| name.ends_with("Fact") || name.ends_with("Theory"));
     if signature_is_given || named_like_a_handler || is_xunit_test || has_handler_signature(method) || is_passed_as_callback(method, &name) {
         return None;
@@ -44,7 +45,8 @@ fn check<'a>(method: Node<'a>, check: &mut Check<'a>) -> Option<()> {
         .or_else(|| has_no_caller_that_could_await(method, &name).then_some("it is called only where nothing can await"));
 check.report(name_node, name_node, message).exempt(exemption).only_if(move |lookup| {
         let in_unity = || lookup.type_of(&Typed::This).is_some_and(|own| lookup.inherits(&own, |base| base.ends_with("Behaviour")));
-        !(lookup.is_subscribed(&name) || lookup.is_inherited(&name) || (UNITY_MESSAGES.contains(&&*name) && in_unity()))
+        let is_a_tests_helper = lookup.is_test() && !is_marked;
+        !(is_a_tests_helper || lookup.is_subscribed(&name) || lookup.is_inherited(&name) || (UNITY_MESSAGES.contains(&&*name) && in_unity()))
     });
     Some(())
 }

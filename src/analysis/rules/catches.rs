@@ -24,9 +24,17 @@ pub fn catches_everything(clause: Node<'_>) -> bool {
 /// A comment says why, or an `#if` holds code for another build. A marker that asks to ignore the
 /// finding is no explanation: it has to be counted as the suppression that it is.
 fn is_explained(clause: Node<'_>) -> bool {
-    let text = clause.text();
-    (clause.tree.has_comment_in(clause.range()) && !text.contains("sterling-ignore") && !text.contains("NOSONAR"))
-        || text.contains("#if")
+    let before =
+        clause.parent().and_then(|attempt| attempt.children().take_while(|part| !part.contains(clause)).last());
+    let range = before.map_or(clause.range().start, |part| part.range().end)..clause.range().end;
+    let text = &clause.tree.text[range.clone()];
+    let is_a_marker = ["sterling-ignore", "NOSONAR"].iter().any(|marker| text.contains(marker));
+    // What trails the line above is about that line.
+    let own = text
+        .find('\n')
+        .filter(|end| range.start + end < clause.range().start)
+        .map_or(range.start, |end| range.start + end);
+    (clause.tree.has_comment_in(own..range.end) && !is_a_marker) || clause.text().contains("#if")
 }
 
 /// Why ignoring a failure is taken to be the purpose of this clause, if it is.
@@ -48,6 +56,13 @@ pub fn best_effort(clause: Node<'_>) -> Option<&'static str> {
         (cleans_up, "it is cleaning up"),
         (names.any(promises_an_attempt), "the member's name promises an attempt"),
         (is_a_property || is_static_constructor, "a property or a static constructor must not throw"),
+        (
+            member
+                .field_text("name")
+                .strip_prefix("Log")
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(char::is_uppercase)),
+            "a logger has nowhere to report to",
+        ),
         (probes(body), "it probes for something that may not be there"),
         (documents_failure(member), "the member's documentation says what a failure gives"),
     ];

@@ -11,7 +11,8 @@ pub const RULE: Rule = Rule {
     fix: "Remove the callback, and trust the server's certificate authority instead.",
     bad: "void Set(HttpClientHandler handler) => handler.ServerCertificateCustomValidationCallback = (_, _, _, _) => true;",
     good: "void Set(HttpClientHandler handler) => handler.ServerCertificateCustomValidationCallback = (_, _, _, errors) => errors == 0;",
-    quiet: "a callback with a real condition, one that is set only under an `if` or `#if DEBUG`, and test code.",
+    quiet: "a callback with a real condition, one that is set only under an `if` or `#if DEBUG`, a client named for loopback, \
+            and test code.",
     kinds: &["assignment_expression"],
     check,
 };
@@ -25,7 +26,9 @@ fn check<'a>(assignment: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let last_directive = tree.directives.iter().rfind(|directive| directive.start < assignment.range().start);
     let is_optional = assignment.ancestors().any(|outer| outer.is("if_statement"))
         || last_directive.is_some_and(|directive| tree.text[directive.clone()].trim().ends_with("if DEBUG"));
-    if accepts_all && !is_optional {
+    let is_local = assignment.ancestors().find(|outer| outer.is("expression_statement") && outer.function().is_none_or(|function| !is_lambda(function)))
+        .is_some_and(|statement| statement.text().contains("Loopback"));
+    if accepts_all && !is_optional && !is_local {
         let message = "This accepts every TLS certificate, so anyone on the network path can pose as the server";
         check.report(assignment, target, message).only_if(|lookup| !lookup.is_test());
     }

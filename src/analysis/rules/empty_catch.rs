@@ -10,8 +10,8 @@ pub const RULE: Rule = Rule {
     fix: "Catch only the exception you expect, or log it. If ignoring it is right, say why in a comment.",
     bad: "void Save() { try { Write(); } catch { } }",
     good: "void Save() { try { Write(); } catch (IOException e) { Log(e); } }",
-    quiet: "a comment in the block, a specific exception type, a `when` filter, tests and migrations. Listed as dropped: \
-            cleaning up, handling another failure, probing by reflection or in the registry, properties and static \
+    quiet: "a comment in or right above it, a specific exception type, a `when` filter, tests and migrations. Listed as dropped: \
+            cleaning up, handling another failure, logging, probing by reflection or in the registry, properties and static \
             constructors, a member whose name (`Try…`, `Is…`, `…OrDefault`) or documentation promises only an attempt, \
             and an attempt that another one follows.",
     kinds: &["catch_clause"],

@@ -10,7 +10,8 @@ pub const RULE: Rule = Rule {
     fix: "Use `ReadExactly`, or loop on the count.",
     bad: "void Load(Stream data, byte[] header) { data.Read(header, 0, header.Length); }",
     good: "void Load(Stream data, byte[] header) { data.ReadExactly(header); }",
-    quiet: "`MemoryStream`, a receiver that is not known to be a stream, and test code. A read after a check of the stream's \
+    quiet: "`MemoryStream`, a private method's parameter in a type that creates one, \
+            a receiver that is not known to be a stream, and test code. A read after a check of the stream's \
             `Length` is listed as dropped.",
     kinds: &["expression_statement"],
     check,
@@ -21,6 +22,11 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let awaited = expression.of_kind("await_expression").and_then(|waiting| waiting.children().next());
     let call = awaited.unwrap_or(expression).without_configure_await().as_call().filter(|call| matches!(call.name, "Read" | "ReadAsync"))?;
     let stream = call.receiver.filter(|_| call.arguments().next().is_some())?;
+    // A private helper most likely gets the stream that its own type fills in memory.
+    let is_parameter = check.locals.declaration(stream).is_some_and(|declared| declared.is("parameter"));
+    if is_parameter && statement.member().has_modifier("private") && statement.owner()?.text().contains("new MemoryStream") {
+        return None;
+    }
     let length = format!("{}.Length", stream.text());
     let mut conditions = statement.preceding_in(statement.member()).filter(|node| node.is("if_statement"));
     let exemption = conditions.any(|test| test.field_text("condition").contains(&length)).then_some("the stream's length was checked");
