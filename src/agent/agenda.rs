@@ -14,6 +14,8 @@ use crate::text::{clip, printable, thousands};
 
 /// What a numbered line of C# weighs on average.
 const LINE_WEIGHT: u64 = 18;
+/// What a call and the framing of its result weigh, in such lines.
+const LINES_FOR_A_CALL: u64 = 8;
 
 /// A directory, a share of one, or a change.
 pub trait Agenda: Sync {
@@ -88,12 +90,16 @@ impl Agenda for ReviewAgenda<'_> {
     fn opening(&self, ledger: &SharedLedger, room: u64, in_view: &[Shown]) -> (String, Vec<Shown>) {
         let (ledger, files) = (ledger.lock(), &self.code.index.files);
         let unread = self.unread(&ledger);
-        let next = unread.iter().filter_map(|file| {
-            let (path, first) = (printable(&files[*file].path), ledger.first_unread(&files[*file].path, in_view));
-            let last = files[*file].lines;
-            (first <= last).then(|| format!("{path} (lines {first}-{last})"))
+        // Naming more than a conversation holds invites calls that only fill it.
+        let mut lines_left =
+            1 + room / LINE_WEIGHT + in_view.iter().map(|shown| shown.lines.clone().count() as u64).sum::<u64>();
+        let next = unread.iter().map(|file| &files[*file]).map(|file| (file, ledger.first_unread(&file.path, in_view)));
+        let next = next.filter(|(file, first)| *first <= file.lines).map_while(|(file, first)| {
+            let had_room = lines_left > 0;
+            lines_left = lines_left.saturating_sub(u64::from(file.lines + 1 - first) + LINES_FOR_A_CALL);
+            had_room.then(|| format!("{} (lines {first}-{})", printable(&file.path), file.lines))
         });
-        let next = within(next, (room / 8).min(250));
+        let next = within(next, (room / 8).clamp(100, 600));
 
         // The summary needs the findings; until then a few of them are enough to keep the thread.
         let is_ending = self.role == Role::Summary || next.is_empty();

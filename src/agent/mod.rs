@@ -114,7 +114,7 @@ impl<'a> Agent<'a> {
                 }
                 Err(Halt::Overflow) if self.usable_tokens() > 0 && idle_conversations < 2 * PATIENCE => {
                     idle_conversations += 1;
-                    dialogue = self.open(&mut seat, &[]);
+                    dialogue = self.open(&mut seat, &dialogue.calls_to_carry(Vec::new()));
                     continue;
                 }
                 Err(Halt::Overflow) => return Ending::unfinished(Stop::ContextWindow),
@@ -135,7 +135,7 @@ impl<'a> Agent<'a> {
             }
             if turn.is_done || phase == Phase::HandIn {
                 idle_conversations = if dialogue.was_fruitful { 0 } else { idle_conversations + 1 };
-                dialogue = self.open(&mut seat, &turn.carried);
+                dialogue = self.open(&mut seat, &dialogue.calls_to_carry(turn.carried));
             }
         }
     }

@@ -24,6 +24,8 @@ pub struct Dialogue {
     seen: Vec<Shown>,
     /// The calls whose results are in the conversation.
     answered: HashSet<(String, String)>,
+    /// The calls that got nothing for lack of room.
+    refused: Vec<ToolCall>,
     last_request: String,
     pub is_full: bool,
     /// It added lines or findings to the ledger.
@@ -37,6 +39,12 @@ impl Dialogue {
             self.conversation.push(Message::User(request.clone()));
             self.last_request = request;
         }
+    }
+
+    /// What opens the next conversation. Calls can fill a small window by themselves, and a model
+    /// that made them again in a new one would get no further.
+    pub fn calls_to_carry(&self, asked: Vec<ToolCall>) -> Vec<ToolCall> {
+        if asked.is_empty() && !self.was_fruitful { self.refused.clone() } else { asked }
     }
 }
 
@@ -56,6 +64,7 @@ impl Agent<'_> {
             on_their_way: Vec::new(),
             seen: Vec::new(),
             answered: HashSet::new(),
+            refused: Vec::new(),
             last_request: String::new(),
             is_full: false,
             was_fruitful: false,
@@ -66,6 +75,10 @@ impl Agent<'_> {
         let mut left = room - (room / 4).min(1_500);
         for call in carried {
             let result = self.run_call(&mut dialogue, call, left, &mut Turn::default());
+            // What did not fit is still unread, and the opening names it.
+            if !dialogue.refused.is_empty() && !results.is_empty() {
+                break;
+            }
             left = left.saturating_sub(weight(&result));
             results.push(result);
         }
@@ -162,6 +175,7 @@ impl Agent<'_> {
             dialogue.answered.extend(Some(key).filter(|_| !output.has_more));
         }
         dialogue.is_full |= output.lacked_room;
+        dialogue.refused.extend((output.lacked_room && output.shown.is_empty()).then(|| call.clone()));
         dialogue.on_their_way.extend(output.shown);
         output.text
     }

@@ -36,6 +36,19 @@ fn any_window_from_4096_gets_through_all_the_code_without_an_overflow() {
 }
 
 #[test]
+fn calls_that_fill_a_small_window_by_themselves_are_answered_in_the_next_conversation() {
+    let server = Server::model(4_096, |request| match request.messages().len() {
+        2 if !request.last_text().contains("# ") => Step::Calls(
+            (0..40).map(|file| call("read_file", json!({"path": format!("Area{}/Part{file}.cs", file % 5)}))).collect(),
+        ),
+        2 => finish(&[finding("Area0/Part0.cs", 1, "public class Part0")]),
+        _ => hand_in(&[]),
+    });
+    let report = Repo::generated(40, 20).review(&server, &[]).exits(0).json();
+    assert_eq!(places(&report), ["Area0/Part0.cs 1 correctness"]);
+}
+
+#[test]
 fn done_ends_only_the_conversation_when_the_model_was_asked_to_hand_in() {
     let server = Server::model(8_192, |request| match read_everything(request) {
         Step::Calls(calls) if request.last_text().contains("conversation is full") => {
