@@ -61,7 +61,10 @@ impl Cache {
             format!("{:?} {:?}", RULES.iter().map(|rule| rule.id).collect::<Vec<_>>(), code.conventions.settings);
         let setup = digest(&[setup, &prompts::SOURCES, &[&rules]].concat());
         let before = |path: &str| code.changed_file(path).map_or("", |file| &file.before);
-        let content = |path: &str| digest(&[path, &code.text(path).unwrap_or_default(), before(path)]);
+        // A rule's finding keeps the model's off its line, for as long as the rule reports it.
+        let taken =
+            |path: &str| format!("{:?}", code.findings_in(path).map(|finding| finding.line).collect::<Vec<_>>());
+        let content = |path: &str| digest(&[path, &code.text(path).unwrap_or_default(), before(path), &taken(path)]);
         let contents: Vec<String> = code.index.files.par_iter().map(|file| content(&file.path)).collect();
         let in_scope =
             contents.iter().zip(&code.views).filter(|(_, view)| view.in_scope).map(|(content, _)| content.as_str());

@@ -53,6 +53,8 @@ pub struct FileFacts {
     pub conditional_members: Vec<Member>,
     /// What a reader should know about how well the file could be read.
     pub notes: Vec<String>,
+    /// The line of the first `#if` branch that was not analysed.
+    pub unparsed_branch: Option<u32>,
     pub outline: Outline,
     pub suppressions: Vec<Suppression>,
     pub traits: risk::Traits,
@@ -135,7 +137,8 @@ pub fn measure(source: Source<'_>, defined: &[String]) -> Result<FileFacts, Stri
     while let Some(tree) = parser.next_tree()? {
         facts.add_configuration(&tree, source, &secrets);
     }
-    if let Some(line) = parser.first_unparsed_branch() {
+    facts.unparsed_branch = parser.first_unparsed_branch().map(|line| line as u32);
+    if let Some(line) = facts.unparsed_branch {
         facts.notes.push(format!("too many #if configurations; the branch at line {line} was not analysed"));
     }
     facts.conditional_members.sort_by_key(|member| member.line);

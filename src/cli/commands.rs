@@ -68,7 +68,7 @@ pub enum Command {
     #[command(after_help = CONTEXT_EXAMPLES)]
     Context(ContextFlags),
     /// Score models on labelled changes
-    #[command(after_help = EVAL_EXAMPLES)]
+    #[command(after_help = EVAL_EXAMPLES, mut_arg("format", |flag| flag.help("markdown or json [default: by the output's extension, else markdown]")))]
     Eval(EvalFlags),
     /// Serve the analysis to editors and other agents, over MCP on standard input and output
     Mcp {
@@ -85,7 +85,7 @@ pub enum Command {
     },
     /// Hide one finding for good, by an entry in the baseline
     Dismiss {
-        /// The finding's id or fingerprint, as a report shows it
+        /// The finding's fingerprint in the JSON report, or the id that other reports show for a model's finding
         id: String,
         /// Why it is not worth fixing
         #[arg(long, value_name = "TEXT")]

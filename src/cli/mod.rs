@@ -77,7 +77,12 @@ async fn execute(command: Command) -> u8 {
         }
         Command::Rules { id } => sterling::rules(id.as_deref()).map_or_else(|error| fail(&error), |text| print(&text)),
         Command::Dismiss { id, reason, baseline } => match sterling::dismiss(&baseline, &id, &reason) {
-            Ok(()) => {
+            Ok(was_known) => {
+                if !was_known {
+                    progress::log(
+                        "note: the baseline had no finding with that id; the next run shows whether it names one",
+                    );
+                }
                 wrote(&baseline);
                 0
             }

@@ -19,8 +19,8 @@ pub fn marker(key: &str) -> String {
 #[derive(Default)]
 pub struct Earlier {
     pub keys: HashSet<String>,
-    /// The paths and lines on which Sterling's comments stand now.
-    pub places: HashSet<(String, u64)>,
+    /// The key of each of Sterling's line comments, with the path and line on which it stands now.
+    pub places: Vec<(String, String, u64)>,
 }
 
 pub struct Review {
@@ -59,10 +59,10 @@ impl Rest {
                 let lines = posted["body"].as_str().unwrap_or_default().lines();
                 let keys: Vec<&str> =
                     lines.filter_map(|line| line.trim_end().strip_prefix(MARKER)?.strip_suffix(" -->")).collect();
-                if let (false, Some(path), Some(line)) =
-                    (keys.is_empty(), posted["path"].as_str(), posted["line"].as_u64())
+                if let (Some(key), Some(path), Some(line)) =
+                    (keys.first(), posted["path"].as_str(), posted["line"].as_u64())
                 {
-                    earlier.places.insert((path.into(), line));
+                    earlier.places.push(((*key).into(), path.into(), line));
                 }
                 earlier.keys.extend(keys.into_iter().map(String::from));
             }

@@ -105,8 +105,10 @@ pub fn report(code: &mut Codebase, judgment: Option<Judgment>) -> Report {
         let path = &code.index.files[file].path;
         let changed = change.as_ref().and_then(|change| change.files.iter().find(|changed| changed.path == *path));
         let earlier_grade = changed.and_then(|changed| changed.grade_before);
-        if let Some(change) = change.as_mut().filter(|_| run.is_some() && read < total) {
-            let reason = match code.change.as_ref().is_some_and(|change| change.withheld.contains(path)) {
+        let is_withheld = code.change.as_ref().is_some_and(|change| change.withheld.contains(path));
+        if let Some(change) = change.as_mut().filter(|_| (run.is_some() || is_withheld) && read < total) {
+            change.unread.push(path.clone());
+            let reason = match is_withheld {
                 true => "new, long and marked as generated: the rules checked it, and the model did not".into(),
                 false => format!("the rules checked it, but the model saw {read} of {}", count(total, "changed line")),
             };

@@ -15,11 +15,19 @@ use crate::finding::{ANALYZER, Finding, MODEL, SHORT_ID, Severity, Standing};
 use crate::report::{BaselineReport, FileReport, Fixed, Report};
 use crate::settings::{check_version, read_named_file};
 use crate::text::{digest, name_of};
+use crate::workspace::Workspace;
+use crate::workspace::git::top_of;
 
 #[derive(Debug, Default, Deserialize)]
 pub struct Baseline {
     findings: Vec<Entry>,
     grades: Vec<GradeEntry>,
+    /// Where the reviewed directory lies in the repository, from whose top the file's paths start.
+    #[serde(skip)]
+    prefix: String,
+    /// The entries of the repository's other folders, which a run leaves as they are.
+    #[serde(skip)]
+    elsewhere: (Vec<Entry>, Vec<GradeEntry>),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -55,6 +63,7 @@ pub struct Sight<'a> {
 }
 
 /// Hides one finding for good. `id` is its fingerprint, or the first eight or more characters of it.
+/// Returns whether the baseline knew that finding; if not, the id cannot be checked.
 ///
 /// ```
 /// # #[tokio::main] async fn main() -> Result<(), sterling::Error> {
@@ -67,7 +76,7 @@ pub struct Sight<'a> {
 /// assert_ne!(sterling::analyze(request).await?.report.findings()[0].fingerprint, first.fingerprint);
 /// # Ok(()) }
 /// ```
-pub fn dismiss(baseline: &Path, id: &str, reason: &str) -> Result<()> {
+pub fn dismiss(baseline: &Path, id: &str, reason: &str) -> Result<bool> {
     if id.len() < SHORT_ID || !id.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')) {
         return Err(Error::usage(format!(
             "`{id}` is not a finding's id: give its fingerprint, or the first {SHORT_ID} characters of it"
@@ -77,12 +86,13 @@ pub fn dismiss(baseline: &Path, id: &str, reason: &str) -> Result<()> {
         return Err(Error::usage("a dismissal needs a reason"));
     }
     let mut known = Baseline::load_or_new(baseline)?;
-    let entry = match known.findings.iter().position(|entry| entry.id.starts_with(id) || entry.names(id)) {
+    let position = known.findings.iter().position(|entry| entry.id.starts_with(id) || entry.names(id));
+    let entry = match position {
         Some(at) => &mut known.findings[at],
         None => known.findings.push_mut(Entry { id: id.into(), ..Entry::default() }),
     };
     entry.dismissed = Some(reason.trim().into());
-    known.save(baseline)
+    known.save(baseline).map(|()| position.is_some())
 }
 
 impl Baseline {
@@ -95,6 +105,21 @@ impl Baseline {
 
     pub fn load_or_new(path: &Path) -> Result<Self> {
         if path.metadata().is_ok_and(|file| file.len() > 0) { Self::load(path) } else { Ok(Self::default()) }
+    }
+
+    /// With paths as the review of this directory has them.
+    pub fn seen_from(mut self, workspace: &Workspace) -> Self {
+        let (prefix, top) = (&workspace.prefix, top_of(&workspace.root).unwrap_or(&workspace.root));
+        let lies_elsewhere = |file: &mut String| match file.strip_prefix(prefix) {
+            Some(inside) => {
+                *file = inside.into();
+                false
+            }
+            None => top.join(&*file).is_file(),
+        };
+        self.elsewhere.0.extend(self.findings.extract_if(.., |entry| lies_elsewhere(&mut entry.file)));
+        self.elsewhere.1.extend(self.grades.extract_if(.., |entry| lies_elsewhere(&mut entry.file)));
+        Self { prefix: prefix.clone(), ..self }
     }
 
     /// Marks the report's findings as new or known, takes out the dismissed, and lists the fixed.
@@ -159,6 +184,8 @@ impl Baseline {
         Self {
             findings: report.findings.iter().zip(pairs).map(entry).chain(kept.cloned()).collect(),
             grades: grades.chain(unseen.cloned()).collect(),
+            prefix: self.prefix.clone(),
+            elsewhere: self.elsewhere.clone(),
         }
     }
 
@@ -169,6 +196,14 @@ impl Baseline {
                 entries.iter().map(|entry| format!("\n    {}", serde_json::json!(entry))).collect();
             format!("[{}\n  ]", lines.join(","))
         }
+        let files = self
+            .findings
+            .iter_mut()
+            .map(|entry| &mut entry.file)
+            .chain(self.grades.iter_mut().map(|entry| &mut entry.file));
+        files.filter(|file| !file.is_empty()).for_each(|file| file.insert_str(0, &self.prefix));
+        self.findings.append(&mut self.elsewhere.0);
+        self.grades.append(&mut self.elsewhere.1);
         self.findings.sort();
         self.grades.sort();
         let text = format!(

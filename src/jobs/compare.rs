@@ -1,25 +1,24 @@
 //! The deterministic half of a change's review: measure both sides, and keep what the change brought.
 //!
-//! The change is untrusted, so whatever could quiet a rule is taken from the base: settings,
-//! suppressions, and whether a file is generated or a test.
+//! The change is untrusted, so whatever could quiet a rule is taken from the base.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
 use rayon::prelude::*;
 
+use super::distrust;
 use super::policy::Policy;
 use super::survey::Survey;
 use crate::agent::{Changed, Codebase};
 use crate::analysis::grade::Grade;
-use crate::analysis::risk::is_test_path;
-use crate::analysis::suppression::{PRAGMA, Suppression, Target};
 use crate::analysis::{FileFacts, Index, Member, generated, secrets};
 use crate::error::Result;
-use crate::finding::{Dropped, Finding};
-use crate::report::{AddedSuppression, ChangedFileReport, TouchedMember};
+use crate::finding::{Dropped, Finding, Skipped};
+use crate::report::{ChangedFileReport, TouchedMember};
+use crate::text::{count, name_of, some_of};
 use crate::workspace::projects::{self, Project};
-use crate::workspace::{ChangeSet, ChangedFile, Conventions, Globs, Kind, Workspace};
+use crate::workspace::{ChangeSet, ChangedFile, Conventions, Globs, Kind};
 
 /// A new file that calls itself generated is shown to the model up to this many lines.
 const SHOWN_GENERATED_LINES: u32 = 300;
@@ -33,14 +32,26 @@ struct Before {
 }
 
 pub fn compare(survey: &Survey, set: ChangeSet, is_trusted: bool) -> Result<Codebase> {
-    let ChangeSet { title, description, head: mut workspace, mut files, .. } = set;
+    let ChangeSet { title, description, head: mut workspace, mut files, touched, .. } = set;
     let conventions = Conventions::load(&workspace)?;
     Policy::check_rule_names(&conventions)?;
     let included = Globs::new(&survey.scope.include)?;
     let is_wanted = |path: &str| workspace.in_focus(path) && (included.is_empty() || included.matches(path));
+    let notices = caveats(&touched, |whole| whole.strip_prefix(&workspace.prefix).is_some_and(is_wanted));
     files.retain(|file| is_wanted(&file.path));
-    let mut named: BTreeSet<String> =
-        workspace.skipped.iter().map(|skipped| skipped.path.clone()).filter(|path| is_wanted(path)).collect();
+    // What leaves an excluded folder has never been reviewed.
+    let was_excluded = |file: &&mut ChangedFile| {
+        file.old_path.as_ref().is_some_and(|old| *old != file.path && conventions.excludes(old))
+    };
+    for file in files.iter_mut().filter(was_excluded) {
+        *file = ChangedFile::new(&file.path, None, &workspace.read(&file.path).unwrap_or_default().text, &[]);
+    }
+    let mut named: BTreeSet<String> = workspace
+        .skipped
+        .iter()
+        .map(|skipped| skipped.path.clone())
+        .filter(|path| Kind::of(path).is_none() || is_wanted(path))
+        .collect();
     named.extend(files.iter().map(|file| file.path.clone()));
     let sources: HashMap<&str, &ChangedFile> = files
         .iter()
@@ -67,7 +78,8 @@ pub fn compare(survey: &Survey, set: ChangeSet, is_trusted: bool) -> Result<Code
     let (mut new, unchanged): (Vec<FileFacts>, Vec<FileFacts>) =
         facts.into_iter().partition(|facts| sources.contains_key(&*facts.path));
 
-    let projects = projects_as_at_base(&workspace, &files, is_trusted);
+    let projects =
+        if is_trusted { projects::load(&workspace) } else { distrust::projects_as_at_base(&workspace, &files) };
     let (mut code, before) =
         judge_base(Codebase::new(workspace, conventions, Index::default(), skipped), unchanged, old, &projects);
     let before_of = |file: &ChangedFile| file.old_path.as_ref().and_then(|path| before.get(path));
@@ -76,7 +88,17 @@ pub fn compare(survey: &Survey, set: ChangeSet, is_trusted: bool) -> Result<Code
     change.report.title = secrets::mask(&title).into();
     for facts in &mut new {
         let file = sources[&*facts.path];
-        doubt(facts, file, before_of(file).map(|before| &before.facts), is_trusted, &mut change);
+        let old = before_of(file).map(|before| &before.facts);
+        distrust::note_added_suppressions(facts, file, old, is_trusted, &mut change);
+        if !is_trusted {
+            distrust::take_back_traits(facts, old, &projects);
+        }
+        if let Some(line) = facts.unparsed_branch.filter(|line| file.touched().any(|touched| touched.end() >= line)) {
+            change
+                .report
+                .not_reviewed
+                .push(Skipped::failure(&file.path, format!("too many #if configurations, from line {line}")));
+        }
         let is_marked = || generated::by_any_mark(facts, &code.workspace.read(&file.path).unwrap_or_default().text);
         if file.old_path.is_none()
             && facts.lines > SHOWN_GENERATED_LINES
@@ -93,7 +115,7 @@ pub fn compare(survey: &Survey, set: ChangeSet, is_trusted: bool) -> Result<Code
     let in_scope: Vec<bool> = code.index.files.iter().map(|facts| sources.contains_key(&*facts.path)).collect();
     change.files = files.clone();
     change.files.iter_mut().for_each(|file| file.before = secrets::mask(&file.before).into());
-    code.change = Some(change);
+    (code.change, code.notices) = (Some(change), notices);
     Survey::judge(&mut code, &in_scope, &HashMap::new());
     keep_what_is_new(&mut code, &before);
 
@@ -104,21 +126,30 @@ pub fn compare(survey: &Survey, set: ChangeSet, is_trusted: bool) -> Result<Code
         .collect();
     if let Some(change) = &mut code.change {
         change.report.files = described;
-        change.report.not_reviewed =
-            code.skipped.iter().filter(|skipped| named.contains(&skipped.path)).cloned().collect();
+        change.report.not_reviewed.extend(code.skipped.iter().filter(|skipped| named.contains(&skipped.path)).cloned());
     }
     Ok(code)
 }
 
-/// A test package would make a test project of any project, so the packages are the base's.
-fn projects_as_at_base(workspace: &Workspace, files: &[ChangedFile], is_trusted: bool) -> Vec<Project> {
-    let mut projects = projects::load(workspace);
-    for project in projects.iter_mut().filter(|project| !is_trusted && !is_test_path(&project.path)) {
-        if let Some(file) = files.iter().find(|file| file.path == project.path) {
-            project.packages = projects::parse(workspace, &file.path, &file.before).packages;
-        }
-    }
-    projects
+/// Why a change may have fewer findings than its author expects.
+fn caveats(touched: &BTreeSet<String>, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+    let outside: Vec<&String> =
+        touched.iter().filter(|path| Kind::of(path).is_some_and(Kind::is_analysed) && !is_wanted(path)).collect();
+    let settings: Vec<&String> =
+        touched.iter().filter(|path| ["sterling.toml", ".editorconfig"].contains(&name_of(path))).collect();
+    let notices = [
+        touched.is_empty().then(|| "The change holds no edit to code.".into()),
+        (!outside.is_empty()).then(|| {
+            format!(
+                "Outside the reviewed path or --include, and not reviewed: {} ({}).",
+                count(outside.len(), "changed source file"),
+                some_of(&outside, 3)
+            )
+        }),
+        (!settings.is_empty())
+            .then(|| format!("The change edits {}, but the base's settings count.", some_of(&settings, 3))),
+    ];
+    notices.into_iter().flatten().collect()
 }
 
 /// Judges the changed files as they were, and leaves the unchanged files' facts in the index.
@@ -153,34 +184,6 @@ fn judge_base(
         .collect();
     (code.findings, code.dropped) = Default::default();
     (code, before)
-}
-
-/// Notes the suppressions that the change adds to a file, and takes back what else it claims.
-fn doubt(facts: &mut FileFacts, file: &ChangedFile, old: Option<&FileFacts>, is_trusted: bool, change: &mut Changed) {
-    let was_there = |now: &Suppression| {
-        let lines: Option<Vec<u32>> = now.written.clone().map(|line| file.old_line(line)).collect();
-        let is_same = |then: &Suppression| {
-            // Deleting or moving a `restore` stretches its pragma over more code.
-            let ends_alike = match (&then.target, &now.target) {
-                (Target::Lines(then), Target::Lines(now)) if *now.end() == u32::MAX => *then.end() == u32::MAX,
-                (Target::Lines(then), Target::Lines(now)) => {
-                    *then.end() == u32::MAX || file.old_line(*now.end()) == Some(*then.end())
-                }
-                _ => true,
-            };
-            then.how == now.how && lines == Some(then.written.clone().collect()) && (now.how != PRAGMA || ends_alike)
-        };
-        old.is_some_and(|old| old.suppressions.iter().any(is_same))
-    };
-    for added in facts.suppressions.iter().filter(|suppression| !was_there(suppression)) {
-        let (file, line) = (file.path.clone(), *added.written.start());
-        change.distrusted.extend((!is_trusted).then(|| (file.clone(), line)));
-        change.report.added_suppressions.push(AddedSuppression { file, line, how: added.how, counts: is_trusted });
-    }
-    if !is_trusted {
-        facts.traits.is_test &= old.map_or_else(|| is_test_path(&file.path), |old| old.traits.is_test);
-        facts.traits.is_migration &= old.is_none_or(|old| old.traits.is_migration);
-    }
 }
 
 /// Drops the rule findings that the base had too, and grounds the others in the diff.

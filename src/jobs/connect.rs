@@ -162,7 +162,7 @@ impl Reviewer {
                 price: session.price,
                 files: files(),
             };
-            self.session.model = Arc::new(Recorder::create(path, session.model.clone(), &header)?);
+            self.session.model = Arc::new(Recorder::create(path, session.model.clone(), header)?);
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Where reports go. Every place is checked before tokens are spent, and no report is lost.
 
+use std::collections::HashSet;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -40,7 +41,13 @@ impl Destinations {
             .chain(request.also.iter().map(|(format, output)| (*format, path_of(output))))
             .collect();
         all.iter().filter_map(|(_, path)| path.as_deref()).try_for_each(check_writable)?;
-        Ok(Self(all))
+        let mut files =
+            all.iter().filter_map(|(_, path)| std::path::absolute(path.as_ref()?).ok()).filter(|path| !is_stream(path));
+        let mut seen = HashSet::new();
+        match files.find(|path| !seen.insert(path.clone())) {
+            Some(twice) => Err(Error::usage(format!("two reports would be written to {}", twice.display()))),
+            None => Ok(Self(all)),
+        }
     }
 
     pub fn want(&self, wanted: Format) -> bool {
@@ -89,7 +96,13 @@ impl Destinations {
 
 /// Whether a model's page is there, which a run that got nothing from its model must leave.
 pub fn is_worth_keeping(path: &Path, events: &Events) -> bool {
-    let is_a_models = marker_at(path) == Some(Marker::WithModel);
+    // JSON and SARIF bear no marker, but name the source of each finding.
+    let holds_its_findings = || {
+        path.is_file()
+            && std::fs::read_to_string(path)
+                .is_ok_and(|text| text.contains(r#""source": "model""#) && text.starts_with('{'))
+    };
+    let is_a_models = marker_at(path).map_or_else(holds_its_findings, |marker| marker == Marker::WithModel);
     if is_a_models {
         events.warn(format!(
             "no model contributed to this run, so the earlier report in {} was left as it was",

@@ -75,6 +75,8 @@ impl Gate {
             "changed file",
             "could not be checked".into(),
         );
+        let unread = report.change.iter().flat_map(|change| &change.unread).filter(|_| self.count_model);
+        fail(unread.cloned().collect(), "changed file", "not read in full by the model".into());
         reasons
     }
 

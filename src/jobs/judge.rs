@@ -38,6 +38,11 @@ pub async fn judge(request: &Request, code: &Codebase, started: Instant) -> Resu
     let unread = ledger.lock().unread(code, &files);
     let was_final = std::mem::take(&mut ledger.lock().opinion_is_final);
 
+    // What was said of an earlier push is not said of this one.
+    if code.change.is_some() && !(was_final && unread.is_empty()) {
+        ledger.lock().opinion = Default::default();
+    }
+
     let span = agent_span(session);
     let ending = match &code.change {
         _ if unread.is_empty() && (was_final || code.change.is_some()) => Ending::FINISHED,
@@ -75,8 +80,6 @@ async fn read_change(
 ) -> Ending {
     let (session, whole) = (&reviewer.session, ChangeAgenda::new(code, change, system, unread.to_vec()));
     session.events.note(format!("{} has {} to review", session.model.name(), count(unread.len(), "changed file")));
-    // What was said of an earlier push is not said of this one.
-    ledger.lock().opinion = Default::default();
     let agent = Agent { session, code, ledger, agenda: &whole };
     // Files that fit one conversation stay together: a bug often lies between two of them.
     let loops =

@@ -7,6 +7,7 @@ mod compare;
 mod connect;
 mod context;
 mod destination;
+mod distrust;
 mod eval;
 mod gate;
 mod import;

@@ -10,7 +10,7 @@ use super::baseline::{Baseline, Sight};
 use super::destination::Destinations;
 use super::import::{self, Imported};
 use super::{Outcome, Request, judge, outside};
-use crate::agent::Codebase;
+use crate::agent::{Changed, Codebase};
 use crate::atomic;
 use crate::error::{Context, Error, Result};
 use crate::finding::ROSLYN;
@@ -55,8 +55,14 @@ impl Pipeline {
             job,
             started,
             destinations,
-            baseline: request.gate.baseline.as_deref().map(Baseline::load).transpose()?,
-            replaced: replaced.transpose()?,
+            baseline: request
+                .gate
+                .baseline
+                .as_deref()
+                .map(Baseline::load)
+                .transpose()?
+                .map(|baseline| baseline.seen_from(workspace)),
+            replaced: replaced.transpose()?.map(|baseline| baseline.seen_from(workspace)),
             imported: imported.concat(),
             sdk: if request.scope.roslyn { Some(Sdk::find().await?) } else { None },
         })
@@ -83,7 +89,12 @@ impl Pipeline {
 
         let wanted_a_model = judgment.as_ref().is_some_and(|judgment| !matches!(judgment, Judgment::Declined));
         let mut report = assemble::report(code, judgment);
-        let sight = Sight { exists: &|path| code.workspace.has(path), tools: &tools };
+        // A pull request's workspace may hold only some files, so there a file is gone only if the change took it away.
+        let stays =
+            |change: &Changed, path: &str| change.files.iter().all(|file| file.old_path.as_deref() != Some(path));
+        let exists =
+            |path: &str| code.workspace.has(path) || code.change.as_ref().is_some_and(|change| stays(change, path));
+        let sight = Sight { exists: &exists, tools: &tools };
         let renewed = self.replaced.as_ref().map(|replaced| replaced.renewed(&report, &sight));
         self.baseline.iter().for_each(|baseline| baseline.apply(&mut report, &sight));
         report.gate = request.gate.verdict(&report);

@@ -11,6 +11,7 @@ use crate::text::{count, digest};
 
 /// More comments in one review run into GitHub's limit on new content. The rest go in the body.
 const LINE_COMMENTS: usize = 30;
+const BY_A_MODEL: &str = "model-";
 
 pub struct Target {
     pub rest: Rest,
@@ -63,23 +64,28 @@ impl Target {
 }
 
 fn key(report: &Report, finding: &Finding) -> String {
-    digest(&[&report.style.repository_prefix, &finding.fingerprint])
+    let kind = if finding.is_from_model() { BY_A_MODEL } else { "" };
+    format!("{kind}{}", digest(&[&report.style.repository_prefix, &finding.fingerprint]))
 }
 
-/// A model may pick the next line for the same concern, so a comment there counts too.
+/// A model may pick the next line for the same concern, so its earlier comment there counts too,
+/// unless that one still belongs to another finding.
 fn was_said(earlier: &Earlier, report: &Report, finding: &Finding) -> bool {
-    let is_near =
-        |(path, line): &(String, u64)| *path == report.whole_path(finding) && line.abs_diff(finding.line.into()) <= 1;
-    earlier.keys.contains(&key(report, finding)) || (finding.is_from_model() && earlier.places.iter().any(is_near))
+    let has_moved_here = |(posted, path, line): &(String, String, u64)| {
+        posted.starts_with(BY_A_MODEL)
+            && *path == report.whole_path(finding)
+            && line.abs_diff(finding.line.into()) <= 1
+            && report.findings.iter().all(|other| key(report, other) != *posted)
+    };
+    earlier.keys.contains(&key(report, finding))
+        || (finding.is_from_model() && earlier.places.iter().any(has_moved_here))
 }
 
 /// A key for what the review could not cover, if there is any such thing.
 fn gaps(report: &Report) -> Option<String> {
     let unchecked = report.skipped.iter().filter(|file| file.failed).map(|file| file.path.as_str());
-    let is_short = report
-        .run
-        .as_ref()
-        .is_some_and(|run| !run.complete || run.stop != crate::run::Stop::Finished && run.lines_read < run.lines_total);
-    let gaps: Vec<&str> = unchecked.chain(is_short.then_some("incomplete")).collect();
+    let unread = report.change.iter().flat_map(|change| &change.unread).map(String::as_str);
+    let unfinished = report.run.as_ref().filter(|run| !run.complete).map(|_| "incomplete");
+    let gaps: Vec<&str> = unchecked.chain(unread).chain(unfinished).collect();
     (!gaps.is_empty()).then(|| digest(&gaps))
 }

@@ -12,6 +12,7 @@ use crate::agent::Codebase;
 use crate::error::{Error, Result};
 use crate::forge::{self, Fetched, HOSTED_MCP, PullRequest, Rest};
 use crate::report::escape::url_path;
+use crate::workspace::git::Git;
 use crate::workspace::{ChangeSet, Workspace, normalize};
 
 /// Which change to review.
@@ -111,7 +112,8 @@ fn is_touched(set: &ChangeSet, path: &Path) -> bool {
     let relative = dunce::canonicalize(path).ok().and_then(|path| pathdiff::diff_paths(path, &set.head.root));
     let whole = relative.and_then(|relative| normalize(&set.head.prefix, relative.to_str()?));
     // A link is the change's own file, wherever it leads.
-    path.is_symlink() || whole.is_some_and(|whole| set.touched.contains(&whole))
+    let is_edited = |whole: &str| set.is_work_tree && Git::new(&set.head.root).differs_from_head(whole, path);
+    path.is_symlink() || whole.is_some_and(|whole| set.touched.contains(&whole) || is_edited(&whole))
 }
 
 impl Request {

@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, Model, ModelError, Prompt, Reply};
+use crate::atomic;
 use crate::error::{Context, Error, Result};
 use crate::settings::{Price, check_version, read_named_file};
 use crate::text::some_of;
@@ -50,19 +51,24 @@ enum Outcome {
 pub struct Recorder {
     model: Arc<dyn Model>,
     path: PathBuf,
-    file: File,
+    /// Written with the first turn, so that a run that never starts leaves an earlier recording whole.
+    header: Mutex<Option<RecordingHeader>>,
 }
 
 impl Recorder {
-    pub fn create(path: &Path, model: Arc<dyn Model>, header: &RecordingHeader) -> Result<Self> {
-        let cannot_write = format!("cannot write {}", path.display());
-        let recorder = Self { model, path: path.into(), file: File::create(path).or_failed(&cannot_write)? };
-        recorder.append(header).or_failed(&cannot_write)?;
-        Ok(recorder)
+    pub fn create(path: &Path, model: Arc<dyn Model>, header: RecordingHeader) -> Result<Self> {
+        if path.metadata().is_ok_and(|file| file.len() > 0) && Replay::open(path).is_err() {
+            return Err(Error::usage(format!("{} is not a Sterling recording, so it is left alone", path.display())));
+        }
+        atomic::check_writable(path).or_failed(format_args!("cannot write {}", path.display()))?;
+        Ok(Self { model, path: path.into(), header: Mutex::new(Some(header)) })
     }
 
-    fn append(&self, line: &impl Serialize) -> std::io::Result<()> {
-        (&self.file).write_all((serde_json::to_string(line)? + "\n").as_bytes())
+    fn append(&self, turn: &Turn) -> std::io::Result<()> {
+        if let Some(header) = self.header.lock().unwrap_or_else(PoisonError::into_inner).take() {
+            std::fs::write(&self.path, serde_json::to_string(&header)? + "\n")?;
+        }
+        File::options().append(true).open(&self.path)?.write_all((serde_json::to_string(turn)? + "\n").as_bytes())
     }
 }
 

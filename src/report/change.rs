@@ -20,6 +20,9 @@ pub struct ChangeReport {
     pub files: Vec<ChangedFileReport>,
     /// Changed source that was skipped, or that the model was not shown in full.
     pub not_reviewed: Vec<Skipped>,
+    /// Those of them that only the rules checked.
+    #[serde(skip)]
+    pub unread: Vec<String>,
     pub added_suppressions: Vec<AddedSuppression>,
 }
 

@@ -10,7 +10,11 @@ pub fn summary(report: &Report) -> Vec<String> {
     lines.extend(left_out(report));
     lines.extend(report.baseline.iter().map(against));
     if let Some(gate) = &report.gate {
-        lines.extend(gate.passed.then(|| "The gate passed.".into()));
+        let is_partial = report.run.as_ref().is_some_and(|run| !run.complete);
+        lines
+            .extend(gate.passed.then(|| {
+                format!("The gate passed{}.", if is_partial { ", but the review is incomplete" } else { "" })
+            }));
         lines.extend(gate.reasons.iter().map(|reason| format!("The gate failed: {reason}")));
     }
     lines.iter().map(|line| printable(line)).collect()

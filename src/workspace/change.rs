@@ -25,6 +25,8 @@ pub struct ChangeSet {
     pub files: Vec<ChangedFile>,
     /// Every path that it touches, of any kind, from the top of the repository.
     pub touched: BTreeSet<String>,
+    /// The head is the work tree, whose edits to files other than source are not in `touched`.
+    pub is_work_tree: bool,
 }
 
 impl ChangeSet {
@@ -32,7 +34,7 @@ impl ChangeSet {
     pub fn from_git(path: &Path, base: &str, head: Option<&str>) -> Result<Self> {
         let on_disk = head.is_none().then(|| Workspace::open(path)).transpose()?;
         let root = on_disk.as_ref().map_or(path, |workspace| &workspace.root).to_owned();
-        let git = Git::new(&root);
+        let (git, is_work_tree) = (Git::new(&root), on_disk.is_some());
         let (tip, last) = (git.commit(base)?, git.commit(head.unwrap_or("HEAD"))?);
         let fork = git.merge_base(&tip, &last)?;
         let head = match on_disk {
@@ -52,6 +54,7 @@ impl ChangeSet {
         // Without git's hunks the texts are compared here, so nothing is lost with them.
         let told = FileDiff::parse_all(&diff).unwrap_or_default();
         let mut change = Self::between(&Workspace::at_commit(&root, &fork)?, head, &told);
+        change.is_work_tree = is_work_tree;
         if tip != fork {
             change.head.convention_files = Workspace::at_commit(&root, &tip)?.convention_files;
         }
@@ -137,6 +140,9 @@ impl ChangeSet {
     /// reason why they cannot be had. Paths start at the top of the repository.
     pub fn from_sides(mut head: Workspace, sides: Vec<(&FileDiff, Sides)>) -> Self {
         let (prefix, mut files) = (head.prefix.clone(), Vec::new());
+        // The source of a copy may have been edited too, and must stay.
+        let written: BTreeSet<String> =
+            sides.iter().filter_map(|(diff, _)| Some(diff.new.as_ref()?.strip_prefix(&prefix)?.to_owned())).collect();
         for (diff, contents) in sides {
             let inside = |path: &'_ str| path.strip_prefix(&prefix).map(String::from);
             let path = inside(diff.path()).filter(|path| Kind::of(path).is_some_and(is_compared));
@@ -146,7 +152,11 @@ impl ChangeSet {
                 head.convention_files.insert(old, before.clone());
             }
             let old_path = diff.old.as_deref().and_then(inside);
-            old_path.iter().chain(&path).for_each(|path| drop(head.files.remove(path)));
+            old_path
+                .iter()
+                .filter(|old| !written.contains(*old))
+                .chain(&path)
+                .for_each(|path| drop(head.files.remove(path)));
             let Some(path) = path else { continue };
             match contents {
                 _ if diff.new.is_none() => files.push(ChangedFile::deleted(&path, before)),

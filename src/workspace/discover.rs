@@ -138,6 +138,11 @@ impl Workspace {
                 for project in projects::in_solution(&text, &extension).or_failed(name)? {
                     match self.locate(&project) {
                         Some(path) => folders.push(folder_of(path).to_owned()),
+                        None if self.relative(&project).is_none() => {
+                            return Err(Error::usage(format!(
+                                "{name} names {project}, which lies outside its folder: review the folder that holds both, and narrow it with --include"
+                            )));
+                        }
                         None => self.skipped.push(Skipped::failure(&project, "not found in the solution's folder")),
                     }
                 }

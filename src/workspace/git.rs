@@ -105,6 +105,13 @@ impl Git {
         Ok(log.split('\u{1}').filter_map(commit).collect())
     }
 
+    /// Whether HEAD has this path, with another text than `on_disk` has. Line ends do not count.
+    pub fn differs_from_head(&self, whole_path: &str, on_disk: &Path) -> bool {
+        let text = |bytes: Vec<u8>| super::decode(&bytes).unwrap_or_default().text;
+        let committed = self.bytes(&["cat-file", "blob", &format!("HEAD:{whole_path}")]);
+        committed.is_ok_and(|bytes| text(bytes) != text(std::fs::read(on_disk).unwrap_or_default()))
+    }
+
     /// The paths in the index that lie in this folder, relative to it.
     pub fn tracked_files(&self) -> Result<Vec<String>> {
         Ok(self.text(&["ls-files", "-z"])?.split_terminator('\0').map(String::from).collect())

@@ -16,12 +16,10 @@ pub enum Kind {
 impl Kind {
     pub fn of(path: &str) -> Option<Self> {
         let name = name_of(path).to_ascii_lowercase();
-        if name.starts_with(".env") {
-            return None;
-        }
         match name.rsplit_once('.')?.1 {
             "cs" => Some(Self::CSharp),
             "razor" | "cshtml" => Some(Self::Razor),
+            _ if name.starts_with(".env") => None,
             "xaml" | "axaml" | "proto" | "sql" => Some(Self::OtherSource),
             "csproj" | "props" | "targets" | "sln" | "slnx" => Some(Self::Project),
             "md" | "markdown" => Some(Self::Doc),

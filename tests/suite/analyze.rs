@@ -295,4 +295,9 @@ fn a_solution_a_project_or_one_file_can_be_reviewed() {
     ] {
         assert_eq!(rows(&repo.analyze(&[target])["files"], &["path"]).join(" "), files);
     }
+    repo.write(
+        "App/Both.slnx",
+        "<Solution><Project Path=\"App.csproj\" /><Project Path=\"../Lib/Lib.csproj\" /></Solution>",
+    );
+    repo.run(&["analyze", "App/Both.slnx"]).exits(2).says("outside its folder");
 }

@@ -165,3 +165,24 @@ fn the_teams_rules_and_guidance_come_from_the_base_into_the_prompt() {
     lacks(&prompt, "Pages are thin.");
     lacks(&prompt, "stay silent");
 }
+
+#[test]
+fn a_review_that_had_nothing_to_check_says_why() {
+    let repo = Repo::branched(&[]);
+    repo.pr(&["--base", "main"]).exits(0).says("holds no edit");
+    repo.write("Shop/Cart.cs", CART);
+    repo.pr(&["--base", "main", "--include", "Sohp"])
+        .exits(0)
+        .says("not reviewed: 1 changed source file (Shop/Cart.cs)");
+}
+
+#[test]
+fn the_summary_of_an_earlier_push_is_not_shown_for_a_later_one() {
+    let (repo, server) = (Repo::branched(&[]), Server::scripted([finish(&[])]));
+    repo.write("Cart.cs", CART);
+    repo.write("Job.cs", class("Job", ""));
+    let summary = || repo.pr_with(&server, &[]).exits(0).json()["summary"].clone();
+    assert_eq!([summary(), summary()], ["The summary."; 2]);
+    std::fs::remove_file(repo.path("Job.cs")).unwrap();
+    assert_eq!(summary(), Value::Null);
+}

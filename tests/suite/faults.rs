@@ -112,3 +112,16 @@ fn a_report_that_can_no_longer_be_written_goes_to_standard_output() {
     });
     has(&repo.review(&server, &["--output", "out/report.md"]).exits(1).stdout, "The summary.");
 }
+
+#[test]
+fn no_mistake_replaces_a_file_that_is_worth_more() {
+    let (repo, server) = (Repo::cart(), Server::scripted([read("Cart.cs"), finish(&[off_by_one()])]));
+    repo.review(&server, &["--record", "../turns.jsonl", "--output", "../report.json"]).exits(0);
+    let kept = || ["../turns.jsonl", "../report.json", "Cart.cs"].map(|path| repo.read(path));
+    let before = kept();
+    repo.review(&server, &["--record", "../turns.jsonl", "--token-budget", "100"]).exits(2);
+    repo.review(&server, &["--record", "Cart.cs"]).exits(2).says("not a Sterling recording");
+    repo.review(&Server::model(32_000, |_| Step::Say("Hm.")), &["--output", "../report.json"]).exits(4);
+    repo.run(&["analyze", "--output", "../report.json", "--also", "html=../report.json"]).exits(2).says("two reports");
+    assert_eq!(kept(), before);
+}

@@ -85,3 +85,13 @@ fn a_baseline_of_version_1_opens_and_anything_else_is_refused_and_kept() {
         assert_eq!(repo.read("../known.json"), text);
     }
 }
+
+#[test]
+fn one_baseline_serves_the_repository_and_each_of_its_folders() {
+    let repo = Repo::with(&[("Shop/Cart.cs", CART), ("Jobs/Job.cs", &class("Job", BLOCKS))]);
+    repo.commit("Start");
+    repo.analyze(&["--write-baseline", "../known.json"]);
+    has(&repo.run(&[&KNOWN[..], &["Shop"]].concat()).exits(0).stdout, "0 new, 0 fixed, 1 known");
+    repo.analyze(&["Shop", "--write-baseline", "../known.json"]);
+    has(&repo.run(&KNOWN).exits(0).stdout, "0 new, 0 fixed, 2 known");
+}

@@ -134,3 +134,21 @@ fn a_wrong_token_is_named() {
         .exits(1)
         .says("Check GITHUB_TOKEN");
 }
+
+#[test]
+fn a_new_finding_beside_an_earlier_comment_is_posted() {
+    let github = GitHub::start();
+    github.push("Cart.cs", None, CART);
+    let findings = [off_by_one(), finding("Cart.cs", 9, "total += prices[i];"), finding("Cart.cs", 14, "}")];
+    for pushed in [&findings[..1], &findings] {
+        github.review(&["--post", "--endpoint", &Server::scripted([finish(pushed)]).url("/v1")]).exits(0);
+    }
+    assert_eq!(rows(&github.reviews()[1]["comments"], &["line"]), ["9", "14"]);
+}
+
+#[test]
+fn a_file_that_was_not_fetched_does_not_pass_for_renamed() {
+    let (repo, github) = (Repo::with(&[("old/Job.cs", &class("Job", BLOCKS))]), with_findings(1));
+    repo.analyze(&["--write-baseline", "../known.json"]);
+    github.review(&["--no-model", "--fail-on", "warning", "--baseline", &repo.outside("known.json")]).exits(3);
+}

@@ -274,3 +274,15 @@ fn random_faults_never_cost_a_finding_the_budget_or_the_truth() {
     });
     assert_eq!(codes.into_inner().unwrap(), BTreeSet::from([0, 1, 4]));
 }
+
+#[test]
+fn a_finding_that_a_rule_displaced_returns_when_the_rule_is_switched_off() {
+    let repo = Repo::cart();
+    let sources = || {
+        let server = Server::scripted([read("Cart.cs"), finish(&[finding("Cart.cs", 13, "GetStringAsync")])]);
+        rows(&repo.review(&server, &[]).exits(0).json()["findings"], &["source"])
+    };
+    assert_eq!(sources(), ["analyzer"]);
+    repo.write(".editorconfig", "[*.cs]\ndotnet_diagnostic.VSTHRD002.severity = none\n");
+    assert_eq!(sources(), ["model"]);
+}

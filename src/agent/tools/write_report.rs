@@ -50,11 +50,11 @@ struct NewFinding {
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Level {
-    #[serde(alias = "critical", alias = "high")]
+    #[serde(alias = "blocker", alias = "critical", alias = "high", alias = "major")]
     Error,
     #[serde(alias = "medium")]
     Warning,
-    #[serde(alias = "low", alias = "suggestion")]
+    #[serde(alias = "low", alias = "minor", alias = "suggestion")]
     Info,
 }
 
