@@ -36,48 +36,75 @@ fn check<'a>(method: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let named_like_a_handler = event.is_some_and(|event| event.starts_with(char::is_uppercase));
     let attributes = method.children().filter(|child| child.is("attribute_list")).flat_map(Node::children);
     let is_marked = method.child("attribute_list").is_some();
-    let is_xunit_test = attributes.filter_map(Node::attribute_name).any(|name| name.ends_with("Fact") || name.ends_with("Theory"));
-    if signature_is_given || named_like_a_handler || is_xunit_test || has_handler_signature(method) || is_passed_as_callback(method, &name) {
+    let is_xunit_test =
+        attributes.filter_map(Node::attribute_name).any(|name| name.ends_with("Fact") || name.ends_with("Theory"));
+    if signature_is_given
+        || named_like_a_handler
+        || is_xunit_test
+        || has_handler_signature(method)
+        || is_passed_as_callback(method, &name)
+    {
         return None;
     }
     let message = format!("`{name}` is `async void`: it cannot be awaited, and an exception in it can end the process");
-    let exemption = guards_every_await(method).then_some("it catches what it throws")
-        .or_else(|| has_no_caller_that_could_await(method, &name).then_some("it is called only where nothing can await"));
-check.report(name_node, name_node, message).exempt(exemption).only_if(move |lookup| {
-        let in_unity = || lookup.type_of(&Typed::This).is_some_and(|own| lookup.inherits(&own, |base| base.ends_with("Behaviour")));
+    let exemption = guards_every_await(method).then_some("it catches what it throws").or_else(|| {
+        has_no_caller_that_could_await(method, &name).then_some("it is called only where nothing can await")
+    });
+    check.report(name_node, name_node, message).exempt(exemption).only_if(move |lookup| {
+        let in_unity = || {
+            lookup.type_of(&Typed::This).is_some_and(|own| lookup.inherits(&own, |base| base.ends_with("Behaviour")))
+        };
         let is_a_tests_helper = lookup.is_test() && !is_marked;
-        !(is_a_tests_helper || lookup.is_subscribed(&name) || lookup.is_inherited(&name) || (UNITY_MESSAGES.contains(&&*name) && in_unity()))
+        !(is_a_tests_helper
+            || lookup.is_subscribed(&name)
+            || lookup.is_inherited(&name)
+            || (UNITY_MESSAGES.contains(&&*name) && in_unity()))
     });
     Some(())
 }
 
 fn has_handler_signature(method: Node<'_>) -> bool {
     let parameters: Vec<Node<'_>> = method.field("parameters").into_iter().flat_map(Node::children).collect();
-    let is_event_data = |parameter: &Node<'_>| parameter.field("type").is_some_and(|written| written.simple_name().ends_with("EventArgs"));
-    parameters.last().is_some_and(is_event_data) || (parameters.len() == 2 && parameters[0].field_text("name") == "sender")
+    let is_event_data = |parameter: &Node<'_>| {
+        parameter.field("type").is_some_and(|written| written.simple_name().ends_with("EventArgs"))
+    };
+    parameters.last().is_some_and(is_event_data)
+        || (parameters.len() == 2 && parameters[0].field_text("name") == "sender")
 }
 
 /// As in `new Timer(Tick)`, where the delegate's type leaves no choice.
 fn is_passed_as_callback(method: Node<'_>, name: &str) -> bool {
     let mut arguments = method.owner().unwrap_or(method.tree.root()).subtree().filter(|node| node.is("argument"));
-    arguments.any(|argument| argument.children().last().is_some_and(|value| value.simple_name() == name && !value.is_in_nameof()))
+    arguments.any(|argument| {
+        argument.children().last().is_some_and(|value| value.simple_name() == name && !value.is_in_nameof())
+    })
 }
 
 fn guards_every_await(method: Node<'_>) -> bool {
-    let handles = |clause: Node<'_>| clause.is("catch_clause") && catches_everything(clause) && !clause.subtree().any(|node| node.is("throw_statement"));
-    let is_guard = |block: Node<'_>| block.role() == "body" && block.parent().is_some_and(|attempt| attempt.children().any(handles));
+    let handles = |clause: Node<'_>| {
+        clause.is("catch_clause")
+            && catches_everything(clause)
+            && !clause.subtree().any(|node| node.is("throw_statement"))
+    };
+    let is_guard = |block: Node<'_>| {
+        block.role() == "body" && block.parent().is_some_and(|attempt| attempt.children().any(handles))
+    };
     let mut awaits = method.subtree().filter(|node| node.is("await_expression")).peekable();
-    awaits.peek().is_some() && awaits.all(|awaited| awaited.ancestors().take_while(|outer| method.contains(*outer)).any(is_guard))
+    awaits.peek().is_some()
+        && awaits.all(|awaited| awaited.ancestors().take_while(|outer| method.contains(*outer)).any(is_guard))
 }
 
 fn has_no_caller_that_could_await(method: Node<'_>, name: &str) -> bool {
-    let calls = method.owner().into_iter().flat_map(Node::subtree).filter_map(Node::as_call).filter(|call| call.name == name);
+    let calls =
+        method.owner().into_iter().flat_map(Node::subtree).filter_map(Node::as_call).filter(|call| call.name == name);
     let mut callers = calls.filter_map(|call| call.node.function()).peekable();
     let cannot_await = |caller: Node<'_>| match caller.kind() {
         _ if caller.has_modifier("async") => false,
         // `Task.Run` would have waited for a task.
         _ if is_lambda(caller) => caller.passed_to().is_none_or(|call| !call.is_on("Task")),
-        "method_declaration" => has_handler_signature(caller) || caller.has_modifier("override") || caller.field_text("name") == "Dispose",
+        "method_declaration" => {
+            has_handler_signature(caller) || caller.has_modifier("override") || caller.field_text("name") == "Dispose"
+        }
         kind => kind != "local_function_statement",
     };
     callers.peek().is_some() && callers.all(cannot_await)

@@ -1,6 +1,5 @@
 use super::{Check, Node, Rule, Severity};
 
-
 pub const RULE: Rule = Rule {
     id: "async-void-lambda",
     severity: Severity::Warning,
@@ -17,10 +16,15 @@ pub const RULE: Rule = Rule {
 };
 
 fn check<'a>(lambda: Node<'a>, check: &mut Check<'a>) -> Option<()> {
-    let call = lambda.passed_to().filter(|call| matches!(call.name, "ForEach" | "For" | "Invoke") && lambda.has_modifier("async"))?;
+    let call = lambda
+        .passed_to()
+        .filter(|call| matches!(call.name, "ForEach" | "For" | "Invoke") && lambda.has_modifier("async"))?;
     let is_static = call.is_on("Parallel") || call.is_on("Array");
     let items = check.type_of(call.receiver.filter(|_| is_static || call.name == "ForEach")?);
-    let message = format!("`{}` does not await this async lambda: it returns early, and an exception ends the process", call.name);
+    let message = format!(
+        "`{}` does not await this async lambda: it returns early, and an exception ends the process",
+        call.name
+    );
     check.report(lambda, lambda.child("modifier")?, message).only_if(move |lookup| {
         is_static || lookup.type_of(&items).is_some_and(|items| lookup.is_framework(&items, &["List", "ImmutableList"]))
     });

@@ -18,15 +18,20 @@ pub const RULE: Rule = Rule {
 };
 
 fn check<'a>(assignment: Node<'a>, check: &mut Check<'a>) -> Option<()> {
-    let target = assignment.field("left").filter(|left| left.simple_name().contains("Certificate") && left.simple_name().ends_with("ValidationCallback"))?;
+    let target = assignment.field("left").filter(|left| {
+        left.simple_name().contains("Certificate") && left.simple_name().ends_with("ValidationCallback")
+    })?;
     let callback = assignment.field("right")?.bare();
     let body = callback.children().last().filter(|_| is_lambda(callback)).map(|body| squeeze(body.text()));
-    let accepts_all = matches!(body.as_deref(), Some("true" | "{returntrue;}")) || callback.simple_name() == "DangerousAcceptAnyServerCertificateValidator";
+    let accepts_all = matches!(body.as_deref(), Some("true" | "{returntrue;}"))
+        || callback.simple_name() == "DangerousAcceptAnyServerCertificateValidator";
     let tree = assignment.tree;
     let last_directive = tree.directives.iter().rfind(|directive| directive.start < assignment.range().start);
     let is_optional = assignment.ancestors().any(|outer| outer.is("if_statement"))
         || last_directive.is_some_and(|directive| tree.text[directive.clone()].trim().ends_with("if DEBUG"));
-    let is_local = assignment.ancestors().find(|outer| outer.is("expression_statement") && outer.function().is_none_or(|function| !is_lambda(function)))
+    let is_local = assignment
+        .ancestors()
+        .find(|outer| outer.is("expression_statement") && outer.function().is_none_or(|function| !is_lambda(function)))
         .is_some_and(|statement| statement.text().contains("Loopback"));
     if accepts_all && !is_optional && !is_local {
         let message = "This accepts every TLS certificate, so anyone on the network path can pose as the server";

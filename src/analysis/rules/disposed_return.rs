@@ -27,7 +27,10 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
 
 /// Whether a name is a variable that a `using` of the same function declares.
 pub fn is_disposed_on_return<'a>(name: Node<'a>, locals: &Locals<'a>) -> bool {
-    let declared = name.of_kind("identifier").and_then(|name| locals.declaration(name)).filter(|declared| declared.function() == name.function());
+    let declared = name
+        .of_kind("identifier")
+        .and_then(|name| locals.declaration(name))
+        .filter(|declared| declared.function() == name.function());
     let statement = declared.and_then(|declared| declared.of_kind("variable_declarator")?.parent()?.parent());
     statement.is_some_and(|statement| statement.child("using").is_some())
 }

@@ -22,7 +22,8 @@ fn check<'a>(clause: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let is_empty = clause.field("body")?.children().all(|statement| statement.is("empty_statement"));
     if is_empty && is_unexplained_catch_all(clause) {
         let message = "This `catch` swallows every exception and leaves no trace of the failure";
-        let exemption = best_effort(clause).or_else(|| has_fallback(clause).then_some("the code after it is the fallback"));
+        let exemption =
+            best_effort(clause).or_else(|| has_fallback(clause).then_some("the code after it is the fallback"));
         check.report(clause, clause.child("catch")?, message).exempt(exemption).only_if(|lookup| !lookup.runs_once());
     }
     Some(())
@@ -33,6 +34,10 @@ fn has_fallback(clause: Node<'_>) -> bool {
     let Some(attempt) = clause.parent() else { return false };
     let returns = attempt.field("body").is_some_and(|body| body.subtree().any(|node| node.is("return_statement")));
     let is_in_loop = attempt.parent().and_then(Node::parent).is_some_and(|outer| outer.is("foreach_statement"));
-    let mut rest = attempt.parent().into_iter().flat_map(Node::children).filter(|next| next.line() > attempt.end_line());
-    returns && (is_in_loop || rest.any(|next| next.subtree().any(|node| node.is("invocation_expression") || node.is("throw_statement"))))
+    let mut rest =
+        attempt.parent().into_iter().flat_map(Node::children).filter(|next| next.line() > attempt.end_line());
+    returns
+        && (is_in_loop
+            || rest
+                .any(|next| next.subtree().any(|node| node.is("invocation_expression") || node.is("throw_statement"))))
 }

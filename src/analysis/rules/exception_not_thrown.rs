@@ -1,6 +1,5 @@
 use super::{Check, Node, Rule, Severity};
 
-
 pub const RULE: Rule = Rule {
     id: "exception-not-thrown",
     severity: Severity::Error,
@@ -18,7 +17,10 @@ pub const RULE: Rule = Rule {
 fn check<'a>(creation: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     creation.parent()?.of_kind("expression_statement")?;
     let name = creation.field("type")?.simple_name();
-    let is_under_test = creation.function().and_then(Node::passed_to).is_some_and(|call| call.name.contains("Throw") || call.is_on("Assert"));
+    let is_under_test = creation
+        .function()
+        .and_then(Node::passed_to)
+        .is_some_and(|call| call.name.contains("Throw") || call.is_on("Assert"));
     if name.ends_with("Exception") && !is_under_test {
         check.report(creation, creation, format!("This `{name}` is created and never thrown"));
     }

@@ -34,7 +34,9 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let only_value = (values.len() == 1).then(|| check.type_of(values[0]));
     let message = format!("The format uses `{{{highest}}}` and gets {}, so it throws", count(values.len(), "argument"));
     check.report(node, *format, message).only_if(move |lookup| {
-        let is_single = |typed: &Typed| lookup.type_of(typed).is_some_and(|value| !matches!(value.name(), "Array" | "object" | "ReadOnlySpan" | ""));
+        let is_single = |typed: &Typed| {
+            lookup.type_of(typed).is_some_and(|value| !matches!(value.name(), "Array" | "object" | "ReadOnlySpan" | ""))
+        };
         !lookup.is_test() && only_value.as_ref().is_none_or(is_single)
     });
     Some(())

@@ -1,6 +1,5 @@
 use super::{Check, Node, Rule, Severity};
 
-
 pub const RULE: Rule = Rule {
     id: "hard-coded-credential",
     severity: Severity::Error,
@@ -18,14 +17,17 @@ pub const RULE: Rule = Rule {
 };
 
 fn check<'a>(file: Node<'a>, check: &mut Check<'a>) -> Option<()> {
-    let mut literals = file.subtree().filter(|node| matches!(node.kind(), "string_literal" | "string_content")).peekable();
+    let mut literals =
+        file.subtree().filter(|node| matches!(node.kind(), "string_literal" | "string_content")).peekable();
     for secret in check.secrets.iter().filter(|secret| secret.is_credible) {
         while literals.next_if(|literal| literal.range().end <= secret.range.start).is_some() {}
         let line = file.tree.line_range(file.tree.line_at(secret.range.start));
-let is_a_licence = file.tree.text[line.start..secret.range.start.max(line.start)].contains("License");
-if literals.peek()?.range().start <= secret.range.start && !is_a_licence {
+        let is_a_licence = file.tree.text[line.start..secret.range.start.max(line.start)].contains("License");
+        if literals.peek()?.range().start <= secret.range.start && !is_a_licence {
             let message = format!("This {} is written in the source", secret.kind);
-            check.report_range(secret.range.clone(), secret.range.clone(), message).only_if(|lookup| !lookup.runs_once());
+            check
+                .report_range(secret.range.clone(), secret.range.clone(), message)
+                .only_if(|lookup| !lookup.runs_once());
         }
     }
     Some(())

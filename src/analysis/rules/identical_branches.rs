@@ -1,6 +1,5 @@
 use super::{Check, Node, Rule, Severity};
 
-
 pub const RULE: Rule = Rule {
     id: "identical-branches",
     severity: Severity::Warning,
@@ -17,14 +16,19 @@ pub const RULE: Rule = Rule {
 };
 
 fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
-    let first = node.field("consequence").filter(|_| node.role() != "alternative" || node.is("conditional_expression"))?;
+    let first =
+        node.field("consequence").filter(|_| node.role() != "alternative" || node.is("conditional_expression"))?;
     let mut rest = node.field("alternative")?;
     while rest.is("if_statement") {
         rest.field("consequence").filter(|branch| branch.same_code(first))?;
         rest = rest.field("alternative")?;
     }
     let is_empty = first.is("block") && first.is_leaf();
-    if rest.same_code(first) && !is_empty && !node.tree.has_comment_in(first.range().start..rest.range().end) && !node.text().contains("#if") {
+    if rest.same_code(first)
+        && !is_empty
+        && !node.tree.has_comment_in(first.range().start..rest.range().end)
+        && !node.text().contains("#if")
+    {
         let condition = node.field("condition")?;
         let message = format!("Every branch is the same, so {} decides nothing", check.quote(condition));
         check.report(node, condition, message).only_if(|lookup| !lookup.is_test());

@@ -1,6 +1,5 @@
 use super::{Check, Node, Rule, Severity};
 
-
 pub const RULE: Rule = Rule {
     id: "identical-operands",
     severity: Severity::Warning,
@@ -23,16 +22,24 @@ fn check<'a>(expression: Node<'a>, check: &mut Check<'a>) -> Option<()> {
         return None;
     }
     // In `a && b && a`, the repeat may be any earlier link of the chain.
-    let continues = |node: &Node<'_>| matches!(operator, "&&" | "||") && node.is("binary_expression") && node.field_text("operator") == operator;
+    let continues = |node: &Node<'_>| {
+        matches!(operator, "&&" | "||") && node.is("binary_expression") && node.field_text("operator") == operator
+    };
     let chain = std::iter::successors(Some(left), |node| Some(*node).filter(continues)?.field("left")).take(32);
-    chain.filter_map(|link| if continues(&link) { link.field("right") } else { Some(link) }).find(|earlier| earlier.same_code(right))?;
+    chain
+        .filter_map(|link| if continues(&link) { link.field("right") } else { Some(link) })
+        .find(|earlier| earlier.same_code(right))?;
     if !expression.is_pure() || right.kind().ends_with("_literal") {
         return None;
     }
     let (typed, may_test_nan) = (check.type_of(right), matches!(operator, "==" | "!="));
-    check.report(right, right, format!("{} is on both sides of `{operator}`", check.quote(right))).only_if(move |lookup| {
-        let is_float = lookup.type_of(&typed).is_some_and(|resolved| matches!(resolved.name(), "double" | "float" | "Double" | "Single"));
-        !(lookup.is_test() || (may_test_nan && is_float))
-    });
+    check.report(right, right, format!("{} is on both sides of `{operator}`", check.quote(right))).only_if(
+        move |lookup| {
+            let is_float = lookup
+                .type_of(&typed)
+                .is_some_and(|resolved| matches!(resolved.name(), "double" | "float" | "Double" | "Single"));
+            !(lookup.is_test() || (may_test_nan && is_float))
+        },
+    );
     Some(())
 }

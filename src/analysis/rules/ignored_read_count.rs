@@ -1,6 +1,5 @@
 use super::{Check, Node, Rule, Severity};
 
-
 pub const RULE: Rule = Rule {
     id: "ignored-read-count",
     severity: Severity::Warning,
@@ -20,21 +19,31 @@ pub const RULE: Rule = Rule {
 fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let expression = statement.children().next()?;
     let awaited = expression.of_kind("await_expression").and_then(|waiting| waiting.children().next());
-    let call = awaited.unwrap_or(expression).without_configure_await().as_call().filter(|call| matches!(call.name, "Read" | "ReadAsync"))?;
+    let call = awaited
+        .unwrap_or(expression)
+        .without_configure_await()
+        .as_call()
+        .filter(|call| matches!(call.name, "Read" | "ReadAsync"))?;
     let stream = call.receiver.filter(|_| call.arguments().next().is_some())?;
     // A private helper most likely gets the stream that its own type fills in memory.
     let is_parameter = check.locals.declaration(stream).is_some_and(|declared| declared.is("parameter"));
-    if is_parameter && statement.member().has_modifier("private") && statement.owner()?.text().contains("new MemoryStream") {
+    if is_parameter
+        && statement.member().has_modifier("private")
+        && statement.owner()?.text().contains("new MemoryStream")
+    {
         return None;
     }
     let length = format!("{}.Length", stream.text());
     let mut conditions = statement.preceding_in(statement.member()).filter(|node| node.is("if_statement"));
-    let exemption = conditions.any(|test| test.field_text("condition").contains(&length)).then_some("the stream's length was checked");
+    let exemption = conditions
+        .any(|test| test.field_text("condition").contains(&length))
+        .then_some("the stream's length was checked");
     let types = [check.locals.initial_value(stream), Some(stream)].map(|value| value.map(|value| check.type_of(value)));
     let message = format!("`{}` may read fewer bytes than asked for, and its count is ignored", call.name);
     check.report(statement, call.name_node, message).exempt(exemption).only_if(move |lookup| {
         let stream = types.iter().flatten().find_map(|typed| lookup.type_of(typed));
-        !lookup.is_test() && stream.is_some_and(|stream| stream.name().ends_with("Stream") && !stream.name().contains("Memory"))
+        !lookup.is_test()
+            && stream.is_some_and(|stream| stream.name().ends_with("Stream") && !stream.name().contains("Memory"))
     });
     Some(())
 }

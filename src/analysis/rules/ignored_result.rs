@@ -16,8 +16,19 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-const DATE_COPIES: [&str; 9] = ["AddYears", "AddMonths", "AddDays", "AddHours", "AddMinutes", "AddSeconds", "AddMilliseconds", "ToUniversalTime", "ToLocalTime"];
-const QUERIES: [&str; 10] = ["Where", "Select", "OrderBy", "OrderByDescending", "Distinct", "Concat", "Append", "Union", "Except", "Skip"];
+const DATE_COPIES: [&str; 9] = [
+    "AddYears",
+    "AddMonths",
+    "AddDays",
+    "AddHours",
+    "AddMinutes",
+    "AddSeconds",
+    "AddMilliseconds",
+    "ToUniversalTime",
+    "ToLocalTime",
+];
+const QUERIES: [&str; 10] =
+    ["Where", "Select", "OrderBy", "OrderByDescending", "Distinct", "Concat", "Append", "Union", "Except", "Skip"];
 const IMMUTABLE_COPIES: [&str; 4] = ["Add", "AddRange", "Remove", "SetItem"];
 
 fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
@@ -28,11 +39,20 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
         (&QUERIES, &["List", "Array", "IEnumerable", "IList", "IReadOnlyList", "IQueryable", "HashSet", "ICollection"]),
         (&IMMUTABLE_COPIES, &["ImmutableList", "ImmutableArray", "ImmutableDictionary", "ImmutableHashSet"]),
     ];
-    let owners: Vec<&str> = owners.iter().filter(|(names, _)| names.contains(&call.name)).flat_map(|(_, owners)| *owners).copied().collect();
+    let owners: Vec<&str> = owners
+        .iter()
+        .filter(|(names, _)| names.contains(&call.name))
+        .flat_map(|(_, owners)| *owners)
+        .copied()
+        .collect();
     let typed = check.type_of(call.receiver.filter(|_| !owners.is_empty())?);
-    let (name, message) = (call.name.to_owned(), format!("`{}` returns its result and changes nothing, so this statement has no effect", call.name));
+    let (name, message) = (
+        call.name.to_owned(),
+        format!("`{}` returns its result and changes nothing, so this statement has no effect", call.name),
+    );
     check.report(statement, call.name_node, message).only_if(move |lookup| {
-        let is_pure = lookup.type_of(&typed).is_some_and(|owner| !owner.guessed && lookup.is_framework(&owner, &owners));
+        let is_pure =
+            lookup.type_of(&typed).is_some_and(|owner| !owner.guessed && lookup.is_framework(&owner, &owners));
         is_pure && !lookup.is_test() && !lookup.has_extension(&name)
     });
     Some(())

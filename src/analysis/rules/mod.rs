@@ -5,6 +5,38 @@ mod catches;
 mod check;
 mod database;
 
+mod async_void;
+mod async_void_lambda;
+mod certificate_check_off;
+mod disposed_return;
+mod empty_catch;
+mod exception_not_thrown;
+mod format_argument_missing;
+mod hard_coded_credential;
+mod identical_branches;
+mod identical_operands;
+mod ignored_read_count;
+mod ignored_result;
+mod nan_comparison;
+mod null_task;
+mod query_in_loop;
+mod recursive_property;
+mod repeated_condition;
+mod repeated_order_by;
+mod rethrow_loses_stack;
+mod self_assignment;
+mod sleep_in_async;
+mod sql_injection;
+mod swallowed_exception;
+mod sync_database_call;
+mod sync_over_async;
+mod task_outlives_using;
+mod throw_in_finally;
+mod unawaited_task;
+mod unsafe_deserialization;
+mod unsafe_lock;
+mod weak_cryptography;
+
 use std::sync::LazyLock;
 
 pub use check::{Candidate, RuleFinding};
@@ -14,46 +46,39 @@ use super::secrets::Secret;
 use crate::finding::Severity;
 use check::Check;
 
-macro_rules! rules {
-    ($($rule:ident,)*) => {
-        $(mod $rule;)*
-        pub static RULES: &[Rule] = &[$($rule::RULE),*];
-    };
-}
-
-rules! {
-    async_void,
-    async_void_lambda,
-    certificate_check_off,
-    disposed_return,
-    empty_catch,
-    exception_not_thrown,
-    format_argument_missing,
-    hard_coded_credential,
-    identical_branches,
-    identical_operands,
-    ignored_read_count,
-    ignored_result,
-    nan_comparison,
-    null_task,
-    query_in_loop,
-    recursive_property,
-    repeated_condition,
-    repeated_order_by,
-    rethrow_loses_stack,
-    self_assignment,
-    sleep_in_async,
-    sql_injection,
-    swallowed_exception,
-    sync_database_call,
-    sync_over_async,
-    task_outlives_using,
-    throw_in_finally,
-    unawaited_task,
-    unsafe_deserialization,
-    unsafe_lock,
-    weak_cryptography,
-}
+pub static RULES: &[Rule] = &[
+    async_void::RULE,
+    async_void_lambda::RULE,
+    certificate_check_off::RULE,
+    disposed_return::RULE,
+    empty_catch::RULE,
+    exception_not_thrown::RULE,
+    format_argument_missing::RULE,
+    hard_coded_credential::RULE,
+    identical_branches::RULE,
+    identical_operands::RULE,
+    ignored_read_count::RULE,
+    ignored_result::RULE,
+    nan_comparison::RULE,
+    null_task::RULE,
+    query_in_loop::RULE,
+    recursive_property::RULE,
+    repeated_condition::RULE,
+    repeated_order_by::RULE,
+    rethrow_loses_stack::RULE,
+    self_assignment::RULE,
+    sleep_in_async::RULE,
+    sql_injection::RULE,
+    swallowed_exception::RULE,
+    sync_database_call::RULE,
+    sync_over_async::RULE,
+    task_outlives_using::RULE,
+    throw_in_finally::RULE,
+    unawaited_task::RULE,
+    unsafe_deserialization::RULE,
+    unsafe_lock::RULE,
+    weak_cryptography::RULE,
+];
 
 pub struct Rule {
     pub id: &'static str,

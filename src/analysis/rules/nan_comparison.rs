@@ -1,6 +1,5 @@
 use super::{Check, Node, Rule, Severity};
 
-
 pub const RULE: Rule = Rule {
     id: "nan-comparison",
     severity: Severity::Error,
@@ -16,7 +15,9 @@ pub const RULE: Rule = Rule {
 };
 
 fn check<'a>(comparison: Node<'a>, check: &mut Check<'a>) -> Option<()> {
-    let is_nan = |(owner, name): (Node<'_>, Node<'_>)| name.text() == "NaN" && matches!(owner.simple_name(), "double" | "float" | "Double" | "Single" | "Half");
+    let is_nan = |(owner, name): (Node<'_>, Node<'_>)| {
+        name.text() == "NaN" && matches!(owner.simple_name(), "double" | "float" | "Double" | "Single" | "Half")
+    };
     let nan = comparison.children().find(|side| side.as_access().is_some_and(is_nan))?;
     let outcome = match comparison.field_text("operator") {
         "!=" => "true",

@@ -17,14 +17,18 @@ pub const RULE: Rule = Rule {
 };
 
 fn check<'a>(null: Node<'a>, check: &mut Check<'a>) -> Option<()> {
-    let returned = null.parent().filter(|parent| !parent.is("conditional_expression")).or_else(|| null.parent()?.parent())?;
+    let returned =
+        null.parent().filter(|parent| !parent.is("conditional_expression")).or_else(|| null.parent()?.parent())?;
     if !matches!(returned.kind(), "return_statement" | "arrow_expression_clause") {
         return None;
     }
     let function = null.function().filter(|function| !function.has_modifier("async") && returns_task(*function))?;
-    let written = function.field("returns").or(function.field("type")).filter(|written| !written.is("nullable_type"))?;
+    let written =
+        function.field("returns").or(function.field("type")).filter(|written| !written.is("nullable_type"))?;
     let typed = Typed::Declared(TypeName::of(written));
     let message = format!("`{}` returns null in place of a task, so awaiting it throws", function.field_text("name"));
-    check.report(returned, null, message).only_if(move |lookup| !lookup.is_test() && lookup.type_of(&typed).is_some_and(|task| lookup.is_task(&task)));
+    check
+        .report(returned, null, message)
+        .only_if(move |lookup| !lookup.is_test() && lookup.type_of(&typed).is_some_and(|task| lookup.is_task(&task)));
     Some(())
 }

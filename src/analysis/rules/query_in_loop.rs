@@ -1,5 +1,5 @@
-use super::{Check, Node, Rule, Severity};
 use super::database::RoundTrip;
+use super::{Check, Node, Rule, Severity};
 use crate::analysis::shapes::is_function;
 
 pub const RULE: Rule = Rule {
@@ -20,14 +20,21 @@ pub const RULE: Rule = Rule {
 fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let call = node.as_call()?;
     let round_trip = RoundTrip::of(call, check).filter(RoundTrip::is_query)?;
-    let body = node.ancestors().take_while(|outer| !is_function(*outer)).find(|outer| outer.role() == "body" && outer.parent().is_some_and(|parent| parent.is("foreach_statement")))?;
+    let body = node
+        .ancestors()
+        .take_while(|outer| !is_function(*outer))
+        .find(|outer| outer.role() == "body" && outer.parent().is_some_and(|parent| parent.is("foreach_statement")))?;
     let (item, items) = (body.parent()?.field_text("left"), body.parent()?.field("right")?);
     let names = format!("{item} {}", items.text()).to_ascii_lowercase();
-    let is_bounded = ["batch", "chunk", "page"].iter().any(|word| names.contains(word)) || items.kind().contains("array_creation") || items.is("collection_expression");
+    let is_bounded = ["batch", "chunk", "page"].iter().any(|word| names.contains(word))
+        || items.kind().contains("array_creation")
+        || items.is("collection_expression");
     if is_bounded || !node.mentions(item) {
         return None;
     }
     let message = format!("`{}` queries the database once for each item of {}", call.name, check.quote(items));
-    check.report(node, call.name_node, message).only_if(move |lookup| !lookup.runs_once() && round_trip.reaches_database(lookup));
+    check
+        .report(node, call.name_node, message)
+        .only_if(move |lookup| !lookup.runs_once() && round_trip.reaches_database(lookup));
     Some(())
 }

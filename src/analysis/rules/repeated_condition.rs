@@ -1,6 +1,5 @@
 use super::{Check, Node, Rule, Severity};
 
-
 pub const RULE: Rule = Rule {
     id: "repeated-condition",
     severity: Severity::Warning,
@@ -17,9 +16,16 @@ pub const RULE: Rule = Rule {
 
 fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let condition = statement.field("condition")?;
-    let earlier_ifs = std::iter::successors(Some(statement), |link| link.parent().filter(|_| link.role() == "alternative")).skip(1).take(200);
+    let earlier_ifs =
+        std::iter::successors(Some(statement), |link| link.parent().filter(|_| link.role() == "alternative"))
+            .skip(1)
+            .take(200);
     let conditions = earlier_ifs.filter_map(|link| link.field("condition"));
     let first = conditions.take_while(|earlier| earlier.is_pure()).find(|earlier| earlier.same_code(condition))?;
-    check.report(condition, condition, format!("This branch never runs: {} is already tested above", check.quote(first)));
+    check.report(
+        condition,
+        condition,
+        format!("This branch never runs: {} is already tested above", check.quote(first)),
+    );
     Some(())
 }

@@ -1,6 +1,5 @@
 use super::{Check, Node, Rule, Severity};
 
-
 pub const RULE: Rule = Rule {
     id: "repeated-order-by",
     severity: Severity::Warning,
@@ -17,7 +16,10 @@ pub const RULE: Rule = Rule {
 
 fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let second = node.as_call().filter(|call| matches!(call.name, "OrderBy" | "OrderByDescending"))?;
-    let first = second.receiver?.as_call().filter(|call| matches!(call.name, "OrderBy" | "OrderByDescending" | "ThenBy" | "ThenByDescending"))?;
+    let first = second
+        .receiver?
+        .as_call()
+        .filter(|call| matches!(call.name, "OrderBy" | "OrderByDescending" | "ThenBy" | "ThenByDescending"))?;
     let message = format!("This `{}` overrides the `{}` before it", second.name, first.name);
     check.report(node, second.name_node, message).only_if(|lookup| !lookup.is_test());
     Some(())

@@ -17,10 +17,15 @@ pub const RULE: Rule = Rule {
 
 fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let name = statement.children().next()?.of_kind("identifier")?;
-    let clause = statement.ancestors().take_while(|outer| !is_function(*outer)).find(|outer| outer.is("catch_clause"))?;
+    let clause =
+        statement.ancestors().take_while(|outer| !is_function(*outer)).find(|outer| outer.is("catch_clause"))?;
     let is_assigned = |node: Node<'_>| node.is("assignment_expression") && node.field_text("left") == name.text();
     if clause.child("catch_declaration")?.field_text("name") == name.text() && !clause.subtree().any(is_assigned) {
-        check.report(statement, statement, format!("`throw {};` replaces the stack trace of the original failure", name.text()));
+        check.report(
+            statement,
+            statement,
+            format!("`throw {};` replaces the stack trace of the original failure", name.text()),
+        );
     }
     Some(())
 }

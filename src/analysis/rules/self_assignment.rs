@@ -1,6 +1,5 @@
 use super::{Check, Node, Rule, Severity};
 
-
 pub const RULE: Rule = Rule {
     id: "self-assignment",
     severity: Severity::Warning,
@@ -18,24 +17,45 @@ pub const RULE: Rule = Rule {
 
 fn check<'a>(assignment: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let (left, right) = (assignment.field("left")?, assignment.field("right")?);
-    let is_own_member = || left.as_access().is_some_and(|(owner, name)| owner.is("this") && name.same_code(right) && check.locals.declaration(right).is_none() && right.text() != "value" && !is_primary_parameter(right));
-    if assignment.field_text("operator") != "=" || !(left.same_code(right) || is_own_member()) || !left.is_pure() || left.is("element_access_expression") {
+    let is_own_member = || {
+        left.as_access().is_some_and(|(owner, name)| {
+            owner.is("this")
+                && name.same_code(right)
+                && check.locals.declaration(right).is_none()
+                && right.text() != "value"
+                && !is_primary_parameter(right)
+        })
+    };
+    if assignment.field_text("operator") != "="
+        || !(left.same_code(right) || is_own_member())
+        || !left.is_pure()
+        || left.is("element_access_expression")
+    {
         return None;
     }
-    let statement = assignment.parent().filter(|parent| matches!(parent.kind(), "expression_statement" | "arrow_expression_clause"))?;
+    let statement = assignment
+        .parent()
+        .filter(|parent| matches!(parent.kind(), "expression_statement" | "arrow_expression_clause"))?;
     // Only a property can have a setter to rely on.
-    if !left.simple_name().starts_with(char::is_uppercase) || !(statement.has_comment_nearby() || reruns_a_setter(left)) {
-        check.report(assignment, assignment, format!("{} is assigned to itself", check.quote(left))).only_if(|lookup| !lookup.is_test());
+    if !left.simple_name().starts_with(char::is_uppercase) || !(statement.has_comment_nearby() || reruns_a_setter(left))
+    {
+        check
+            .report(assignment, assignment, format!("{} is assigned to itself", check.quote(left)))
+            .only_if(|lookup| !lookup.is_test());
     }
     Some(())
 }
 
 fn is_primary_parameter(name: Node<'_>) -> bool {
-    name.owner().and_then(|owner| owner.child("parameter_list")).is_some_and(|parameters| parameters.mentions(name.text()))
+    name.owner()
+        .and_then(|owner| owner.child("parameter_list"))
+        .is_some_and(|parameters| parameters.mentions(name.text()))
 }
 
 fn reruns_a_setter(target: Node<'_>) -> bool {
     let members = target.owner().and_then(|owner| owner.field("body")).into_iter().flat_map(Node::children);
-    let mut declared = members.filter(|member| member.is("property_declaration") && member.field_text("name") == target.text());
-    declared.any(|property| !property.contains(target) && property.subtree().any(|node| node.is("invocation_expression")))
+    let mut declared =
+        members.filter(|member| member.is("property_declaration") && member.field_text("name") == target.text());
+    declared
+        .any(|property| !property.contains(target) && property.subtree().any(|node| node.is("invocation_expression")))
 }

@@ -1,6 +1,5 @@
 use super::{Check, Node, Rule, Severity};
 
-
 pub const RULE: Rule = Rule {
     id: "sleep-in-async",
     severity: Severity::Warning,
@@ -17,6 +16,8 @@ pub const RULE: Rule = Rule {
 
 fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let call = node.as_call().filter(|call| call.name == "Sleep" && call.is_on("Thread") && node.can_await())?;
-    check.report(node, call.name_node, "`Thread.Sleep` blocks the thread in async code").only_if(|lookup| !lookup.is_test());
+    check
+        .report(node, call.name_node, "`Thread.Sleep` blocks the thread in async code")
+        .only_if(|lookup| !lookup.is_test());
     Some(())
 }

@@ -18,9 +18,24 @@ pub const RULE: Rule = Rule {
 };
 
 const METHODS: [&str; 18] = [
-    "FromSqlRaw", "ExecuteSqlRaw", "SqlQueryRaw", "ExecuteSqlCommand", "CreateSQLQuery", "Query", "QueryFirst", "QueryFirstOrDefault",
-    "QuerySingle", "QuerySingleOrDefault", "QueryMultiple", "Execute", "ExecuteScalar", "ExecuteReader", "ExecuteNonQuery",
-    "ExecuteQuery", "ExecuteCommand", "PrepareStatement",
+    "FromSqlRaw",
+    "ExecuteSqlRaw",
+    "SqlQueryRaw",
+    "ExecuteSqlCommand",
+    "CreateSQLQuery",
+    "Query",
+    "QueryFirst",
+    "QueryFirstOrDefault",
+    "QuerySingle",
+    "QuerySingleOrDefault",
+    "QueryMultiple",
+    "Execute",
+    "ExecuteScalar",
+    "ExecuteReader",
+    "ExecuteNonQuery",
+    "ExecuteQuery",
+    "ExecuteCommand",
+    "PrepareStatement",
 ];
 
 enum Piece<'a> {
@@ -30,12 +45,16 @@ enum Piece<'a> {
 
 fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let sql = match node.kind() {
-        "assignment_expression" => node.field("right").filter(|_| node.field("left").is_some_and(|left| left.simple_name() == "CommandText"))?,
+        "assignment_expression" => node
+            .field("right")
+            .filter(|_| node.field("left").is_some_and(|left| left.simple_name() == "CommandText"))?,
         "object_creation_expression" => {
             let created = node.field("type")?.simple_name();
             node.arguments().next().filter(|_| created.ends_with("Command") || created.ends_with("DataAdapter"))?
         }
-        _ => node.as_call().filter(|call| METHODS.contains(&call.name.trim_end_matches("Async")))?.arguments().next()?,
+        _ => {
+            node.as_call().filter(|call| METHODS.contains(&call.name.trim_end_matches("Async")))?.arguments().next()?
+        }
     };
     let pieces = pieces_of(check.locals.initial_value(sql).unwrap_or(sql));
     let Some(Piece::Text(start)) = pieces.first() else { return None };
@@ -52,7 +71,9 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
                 let is_quoted = before.matches('\'').count() % 2 == 1;
                 let is_value = is_quoted || before.trim_end().ends_with(['=', '<', '>']);
                 let hole = hole.bare();
-                let is_computed = check.locals.initial_value(hole).is_some_and(|value| value.is("string_literal") || value.is("conditional_expression") || value.as_call().is_some());
+                let is_computed = check.locals.initial_value(hole).is_some_and(|value| {
+                    value.is("string_literal") || value.is("conditional_expression") || value.as_call().is_some()
+                });
                 if is_value && !is_computed && !hole.simple_name().is_empty() {
                     suspects.push((check.type_of(hole), is_quoted));
                 }
@@ -78,20 +99,31 @@ fn pieces_of(whole: Node<'_>) -> Vec<Piece<'_>> {
         let mut parts = arguments.first().and_then(|format| format.string_content()).unwrap_or_default().split('{');
         let mut pieces = vec![Piece::Text(parts.next().unwrap_or_default())];
         for (position, text) in parts.filter_map(|part| part.split_once('}')) {
-            pieces.extend(position.parse::<usize>().ok().and_then(|position| arguments.get(position + 1)).map(|hole| Piece::Hole(*hole)));
+            pieces.extend(
+                position
+                    .parse::<usize>()
+                    .ok()
+                    .and_then(|position| arguments.get(position + 1))
+                    .map(|hole| Piece::Hole(*hole)),
+            );
             pieces.push(Piece::Text(text));
         }
         return pieces;
     }
     let is_joint = |node: Node<'_>| {
-        matches!(node.kind(), "interpolated_string_expression" | "interpolation") || (node.is("binary_expression") && node.field_text("operator") == "+")
+        matches!(node.kind(), "interpolated_string_expression" | "interpolation")
+            || (node.is("binary_expression") && node.field_text("operator") == "+")
     };
     if !is_joint(whole) {
         return Vec::new();
     }
-    let parts = whole.descendants_except(|node| !is_joint(node)).filter(|node| !is_joint(*node) && !node.kind().starts_with("interpolation") && node.is_named());
-    parts.map(|node| match node.kind() {
-        "string_content" | "escape_sequence" => Piece::Text(node.text()),
-        _ => node.string_content().map_or(Piece::Hole(node), Piece::Text),
-    }).collect()
+    let parts = whole
+        .descendants_except(|node| !is_joint(node))
+        .filter(|node| !is_joint(*node) && !node.kind().starts_with("interpolation") && node.is_named());
+    parts
+        .map(|node| match node.kind() {
+            "string_content" | "escape_sequence" => Piece::Text(node.text()),
+            _ => node.string_content().map_or(Piece::Hole(node), Piece::Text),
+        })
+        .collect()
 }

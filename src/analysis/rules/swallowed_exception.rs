@@ -1,5 +1,5 @@
-use super::{Check, Node, Rule, Severity};
 use super::catches::{best_effort, is_unexplained_catch_all};
+use super::{Check, Node, Rule, Severity};
 
 pub const RULE: Rule = Rule {
     id: "swallowed-exception",
@@ -23,8 +23,12 @@ fn check<'a>(clause: Node<'a>, check: &mut Check<'a>) -> Option<()> {
         return None;
     }
     let result = value.map_or("a silent return".into(), |value| check.quote(value));
-    let message = format!("Every exception becomes {result}, so a failure looks like a normal result and leaves no trace");
-    check.report(clause, clause.child("catch")?, message).exempt(best_effort(clause)).only_if(|lookup| !lookup.runs_once());
+    let message =
+        format!("Every exception becomes {result}, so a failure looks like a normal result and leaves no trace");
+    check
+        .report(clause, clause.child("catch")?, message)
+        .exempt(best_effort(clause))
+        .only_if(|lookup| !lookup.runs_once());
     Some(())
 }
 
@@ -32,5 +36,7 @@ fn is_default(value: Node<'_>) -> bool {
     matches!(value.text(), "null" | "false" | "0" | "\"\"" | "[]")
         || value.is("default_expression")
         || value.as_call().map_or(value.simple_name(), |call| call.name) == "Empty"
-        || (value.is("object_creation_expression") && value.field_text("type").starts_with("List<") && value.text().ends_with("()"))
+        || (value.is("object_creation_expression")
+            && value.field_text("type").starts_with("List<")
+            && value.text().ends_with("()"))
 }

@@ -1,5 +1,5 @@
-use super::{Check, Node, Rule, Severity};
 use super::database::RoundTrip;
+use super::{Check, Node, Rule, Severity};
 
 pub const RULE: Rule = Rule {
     id: "sync-database-call",
@@ -21,11 +21,16 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let round_trip = RoundTrip::of(call, check).filter(|_| node.can_await())?;
     // As in `async ? await q.ToListAsync() : q.ToList()`.
     let twin = format!("{}Async", call.name);
-    let choice = node.ancestors().take(6).find(|outer| matches!(outer.kind(), "conditional_expression" | "if_statement"));
-    if choice.is_some_and(|choice| choice.field_text("condition").to_ascii_lowercase().contains("async") && choice.mentions(&twin)) {
+    let choice =
+        node.ancestors().take(6).find(|outer| matches!(outer.kind(), "conditional_expression" | "if_statement"));
+    if choice.is_some_and(|choice| {
+        choice.field_text("condition").to_ascii_lowercase().contains("async") && choice.mentions(&twin)
+    }) {
         return None;
     }
     let message = format!("`{}` blocks the thread on the database, in async code; `{twin}` does not", call.name);
-    check.report(node, call.name_node, message).only_if(move |lookup| !lookup.runs_once() && round_trip.reaches_database(lookup));
+    check
+        .report(node, call.name_node, message)
+        .only_if(move |lookup| !lookup.runs_once() && round_trip.reaches_database(lookup));
     Some(())
 }

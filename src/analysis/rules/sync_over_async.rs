@@ -45,7 +45,10 @@ fn check<'a>(access: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     };
     let (typed, exemption) = (check.type_of(task), exemption(access, task, check));
     let named_like_a_task = task.simple_name().to_ascii_lowercase().ends_with("task");
-    check.report(access, name, message).exempt(exemption).only_if(move |lookup| is_task(lookup, &typed, named_like_a_task));
+    check
+        .report(access, name, message)
+        .exempt(exemption)
+        .only_if(move |lookup| is_task(lookup, &typed, named_like_a_task));
     Some(())
 }
 
@@ -60,7 +63,9 @@ fn exemption<'a>(access: Node<'a>, task: Node<'a>, check: &Check<'a>) -> Option<
     let function = access.function();
     if is_complete(access, task, check) {
         Some("the task is known to be complete")
-    } else if function.is_none_or(|function| function.field_text("name") == "Main") && access.owner().is_none_or(|_| function.is_some()) {
+    } else if function.is_none_or(|function| function.field_text("name") == "Main")
+        && access.owner().is_none_or(|_| function.is_some())
+    {
         Some("blocking in the program's entry point holds up nothing else")
     } else if task.as_call().is_some_and(|call| call.name == "Run" && call.is_on("Task")) {
         Some("`Task.Run` is the deliberate way to block without a deadlock")
@@ -81,13 +86,18 @@ fn is_complete<'a>(access: Node<'a>, task: Node<'a>, check: &Check<'a>) -> bool 
     }
     // For `tasks[i]`, or an item of a loop or a query, waiting for the collection is what counts.
     let collection = task.of_kind("element_access_expression").and_then(|item| item.field("expression"));
-    let collection = collection.or(lambda_of.and_then(|call| call.receiver)).or(declared.and_then(|declared| declared.field("right")));
+    let collection = collection
+        .or(lambda_of.and_then(|call| call.receiver))
+        .or(declared.and_then(|declared| declared.field("right")));
     let subject = collection.and_then(|items| items.subtree().find(|node| node.is("identifier"))).unwrap_or(task);
     let is_subject = |node: Node<'a>| node.without_configure_await().same_code(subject) || node.same_code(task);
 
     access.preceding_in(access.member()).take(LOOK_BACK).filter(|earlier| !earlier.contains(access)).any(|earlier| {
         if earlier.is("await_expression") {
-            return earlier.children().next().is_some_and(|awaited| is_subject(awaited) || waits_for(awaited, subject, check));
+            return earlier
+                .children()
+                .next()
+                .is_some_and(|awaited| is_subject(awaited) || waits_for(awaited, subject, check));
         }
         match earlier.as_access() {
             Some((receiver, name)) => match name.text() {
@@ -104,10 +114,19 @@ fn is_complete<'a>(access: Node<'a>, task: Node<'a>, check: &Check<'a>) -> bool 
 fn waits_for<'a>(waiting: Node<'a>, task: Node<'a>, check: &Check<'a>) -> bool {
     let waiting = waiting.without_configure_await();
     let waiting = check.locals.initial_value(waiting).unwrap_or(waiting);
-    let Some(call) = waiting.as_call().filter(|call| matches!(call.name, "WhenAll" | "WaitAll" | "WhenAny")) else { return false };
+    let Some(call) = waiting.as_call().filter(|call| matches!(call.name, "WhenAll" | "WaitAll" | "WhenAny")) else {
+        return false;
+    };
     call.arguments().any(|argument| {
-        let added_to_it = |node: Node<'a>| node.same_code(task) && node.passed_to().is_some_and(|add| add.is_on(argument.text()));
-        check.locals.initial_value(argument).into_iter().chain([argument]).flat_map(Node::subtree).any(|node| node.same_code(task))
+        let added_to_it =
+            |node: Node<'a>| node.same_code(task) && node.passed_to().is_some_and(|add| add.is_on(argument.text()));
+        check
+            .locals
+            .initial_value(argument)
+            .into_iter()
+            .chain([argument])
+            .flat_map(Node::subtree)
+            .any(|node| node.same_code(task))
             || waiting.preceding_in(waiting.member()).take(LOOK_BACK).any(added_to_it)
     })
 }

@@ -1,5 +1,5 @@
-use super::{Check, Node, Rule, Severity};
 use super::disposed_return::is_disposed_on_return;
+use super::{Check, Node, Rule, Severity};
 use crate::analysis::shapes::returns_task;
 
 pub const RULE: Rule = Rule {
@@ -21,6 +21,16 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     statement.function().filter(|function| returns_task(*function) && !function.has_modifier("async"))?;
     let used = call.receiver.and_then(|receiver| receiver.subtree().find(|node| node.is("identifier")));
     let resource = used.into_iter().chain(call.arguments()).find(|name| is_disposed_on_return(*name, &check.locals))?;
-    check.report(statement, call.name_node, format!("`{}` is disposed when this returns, while the task from `{}` still uses it", resource.text(), call.name)).only_if(|lookup| !lookup.is_test());
+    check
+        .report(
+            statement,
+            call.name_node,
+            format!(
+                "`{}` is disposed when this returns, while the task from `{}` still uses it",
+                resource.text(),
+                call.name
+            ),
+        )
+        .only_if(|lookup| !lookup.is_test());
     Some(())
 }

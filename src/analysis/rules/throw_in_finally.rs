@@ -18,8 +18,13 @@ pub const RULE: Rule = Rule {
 fn check<'a>(throw: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     // A bare `throw;` passes on what the clean-up itself threw.
     throw.children().next()?;
-    let is_guarded = |block: Node<'_>| block.role() == "body" && block.parent().is_some_and(|parent| parent.child("catch_clause").is_some());
-    throw.ancestors().take_while(|outer| !is_function(*outer) && !is_guarded(*outer)).find(|outer| outer.is("finally_clause"))?;
+    let is_guarded = |block: Node<'_>| {
+        block.role() == "body" && block.parent().is_some_and(|parent| parent.child("catch_clause").is_some())
+    };
+    throw
+        .ancestors()
+        .take_while(|outer| !is_function(*outer) && !is_guarded(*outer))
+        .find(|outer| outer.is("finally_clause"))?;
     let message = "Throwing in `finally` replaces any exception that is already on its way";
     check.report(throw, throw.child("throw")?, message).only_if(|lookup| !lookup.is_test());
     Some(())

@@ -32,19 +32,33 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
         return None;
     }
     // Without a declaration, the name counts only where the file awaits that very method elsewhere.
-    let is_habitual = call.name.ends_with("Async") && (whole.name == "ConfigureAwait" || KNOWN.contains(&call.name) || is_awaited_nearby(call));
+    let is_habitual = call.name.ends_with("Async")
+        && (whole.name == "ConfigureAwait" || KNOWN.contains(&call.name) || is_awaited_nearby(call));
     let typed = check.type_of(call.node);
-    let message = format!("The task from `{}` is not awaited: the code goes on without it, and its failure is lost", call.name);
+    let message =
+        format!("The task from `{}` is not awaited: the code goes on without it, and its failure is lost", call.name);
     check.report(statement, call.name_node, message).only_if(move |lookup| {
-        !lookup.is_test() && !lookup.members(&typed).iter().any(|(_, callee)| callee.completes_at_once) && lookup.type_of(&typed).is_some_and(|result| lookup.is_task(&result) && (!result.guessed || is_habitual))
+        !lookup.is_test()
+            && !lookup.members(&typed).iter().any(|(_, callee)| callee.completes_at_once)
+            && lookup.type_of(&typed).is_some_and(|result| lookup.is_task(&result) && (!result.guessed || is_habitual))
     });
     Some(())
 }
 
 /// Methods of .NET and its usual packages that are known to return a task.
 const KNOWN: [&str; 12] = [
-    "SaveChangesAsync", "FlushAsync", "WriteAsync", "WriteLineAsync", "CopyToAsync", "CommitAsync", "WaitAsync",
-    "WriteAllTextAsync", "PostAsync", "PostAsJsonAsync", "ExecuteNonQueryAsync", "SendMailAsync",
+    "SaveChangesAsync",
+    "FlushAsync",
+    "WriteAsync",
+    "WriteLineAsync",
+    "CopyToAsync",
+    "CommitAsync",
+    "WaitAsync",
+    "WriteAllTextAsync",
+    "PostAsync",
+    "PostAsJsonAsync",
+    "ExecuteNonQueryAsync",
+    "SendMailAsync",
 ];
 
 fn is_awaited_nearby(call: Call<'_>) -> bool {

@@ -1,6 +1,5 @@
 use super::{Check, Node, Rule, Severity};
 
-
 pub const RULE: Rule = Rule {
     id: "unsafe-deserialization",
     severity: Severity::Warning,
@@ -16,22 +15,34 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-const FORMATTERS: [&str; 5] = ["BinaryFormatter", "SoapFormatter", "NetDataContractSerializer", "LosFormatter", "ObjectStateFormatter"];
+const FORMATTERS: [&str; 5] =
+    ["BinaryFormatter", "SoapFormatter", "NetDataContractSerializer", "LosFormatter", "ObjectStateFormatter"];
 
 fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let has_binder = || node.member().subtree().any(|name| name.is("identifier") && name.text().ends_with("Binder"));
     if let Some(call) = node.as_call() {
-        let formatter = call.receiver.filter(|_| matches!(call.name, "Deserialize" | "UnsafeDeserialize" | "ReadObject"))?;
+        let formatter =
+            call.receiver.filter(|_| matches!(call.name, "Deserialize" | "UnsafeDeserialize" | "ReadObject"))?;
         let typed = check.type_of(check.locals.initial_value(formatter).unwrap_or(formatter));
-        check.report(node, call.name_node, "This formatter creates whatever types the data names, so crafted data can run code").only_if(move |lookup| {
-            !lookup.is_test() && lookup.type_of(&typed).is_some_and(|formatter| lookup.is_framework(&formatter, &FORMATTERS))
-        });
+        check
+            .report(
+                node,
+                call.name_node,
+                "This formatter creates whatever types the data names, so crafted data can run code",
+            )
+            .only_if(move |lookup| {
+                !lookup.is_test()
+                    && lookup.type_of(&typed).is_some_and(|formatter| lookup.is_framework(&formatter, &FORMATTERS))
+            });
         return Some(());
     }
     let value = node.field("right")?;
     let (owner, setting) = value.as_access()?;
     if owner.simple_name() == "TypeNameHandling" && setting.text() != "None" && !has_binder() {
-        let message = format!("`TypeNameHandling.{}` lets the JSON name the types to create, so crafted data can run code", setting.text());
+        let message = format!(
+            "`TypeNameHandling.{}` lets the JSON name the types to create, so crafted data can run code",
+            setting.text()
+        );
         check.report(node, value, message).only_if(|lookup| !lookup.is_test());
     }
     Some(())

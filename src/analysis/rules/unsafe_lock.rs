@@ -1,6 +1,5 @@
 use super::{Check, Node, Rule, Severity};
 
-
 pub const RULE: Rule = Rule {
     id: "unsafe-lock",
     severity: Severity::Warning,
@@ -20,14 +19,23 @@ pub const RULE: Rule = Rule {
 fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let target = statement.parts().nth(1)?.bare();
     // A local that a lambda captures can be shared after all.
-    let declared_here = target.of_kind("identifier").and_then(|name| check.locals.declaration(name)).is_some_and(|declared| declared.function() == statement.function());
-    let is_used_elsewhere = || statement.member().subtree().filter(|node| node.is("identifier") && node.text() == target.text()).count() > 2;
+    let declared_here = target
+        .of_kind("identifier")
+        .and_then(|name| check.locals.declaration(name))
+        .is_some_and(|declared| declared.function() == statement.function());
+    let is_used_elsewhere = || {
+        statement.member().subtree().filter(|node| node.is("identifier") && node.text() == target.text()).count() > 2
+    };
     let value = check.locals.initial_value(target).filter(|_| declared_here && !is_used_elsewhere()).unwrap_or(target);
     let message = match value.kind() {
-        "object_creation_expression" | "implicit_object_creation_expression" => "Each call locks an object of its own, so this lock keeps nobody out",
+        "object_creation_expression" | "implicit_object_creation_expression" => {
+            "Each call locks an object of its own, so this lock keeps nobody out"
+        }
         "typeof_expression" => "A type is shared by the whole process, so unrelated code can take this lock too",
         "string_literal" => "Equal string literals are one object, so unrelated code can take this lock too",
-        "this" if statement.owner()?.has_modifier("public") => "Any caller can lock this object too, and so deadlock with it",
+        "this" if statement.owner()?.has_modifier("public") => {
+            "Any caller can lock this object too, and so deadlock with it"
+        }
         _ => return None,
     };
     let candidate = check.report(target, target, message);

@@ -1,6 +1,5 @@
 use super::{Check, Node, Rule, Severity};
 
-
 pub const RULE: Rule = Rule {
     id: "weak-cryptography",
     severity: Severity::Warning,
@@ -22,7 +21,9 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
         Some(call) => call.receiver.filter(|_| matches!(call.name, "Create" | "HashData"))?,
         None => node.field("type")?,
     };
-    let algorithm = ["CryptoServiceProvider", "Managed", "Cng"].iter().fold(named.simple_name(), |name, ending| name.trim_end_matches(ending));
+    let algorithm = ["CryptoServiceProvider", "Managed", "Cng"]
+        .iter()
+        .fold(named.simple_name(), |name, ending| name.trim_end_matches(ending));
     let message = match algorithm {
         "DES" | "TripleDES" | "RC2" => format!("{algorithm} is a broken cipher"),
         "MD5" | "SHA1" if guards_password(node) => format!("{algorithm} is far too fast to protect a password"),
@@ -36,5 +37,6 @@ fn guards_password(node: Node<'_>) -> bool {
     let names = node.function().into_iter().flat_map(Node::subtree).filter(|name| name.is("identifier"));
     let names: Vec<String> = names.map(|name| name.text().to_ascii_lowercase()).collect();
     let mentions = |word: &str| names.iter().any(|name| name.contains(word));
-    mentions("password") && !["pwned", "breach", "exposed", "nonce", "digestauth", "legacy", "decrypt"].into_iter().any(mentions)
+    mentions("password")
+        && !["pwned", "breach", "exposed", "nonce", "digestauth", "legacy", "decrypt"].into_iter().any(mentions)
 }
