@@ -43,6 +43,11 @@ pub fn returns_task(function: Node<'_>) -> bool {
     written.is_some_and(|written| matches!(written.simple_name(), "Task" | "ValueTask"))
 }
 
+/// `Log` and `LogError` start with the word `Log`; `Login` does not.
+pub fn starts_with_word(name: &str, word: &str) -> bool {
+    name.strip_prefix(word).is_some_and(|rest| rest.is_empty() || rest.starts_with(char::is_uppercase))
+}
+
 pub fn parameter_count(declaration: Node<'_>) -> usize {
     let list = declaration.field("parameters").into_iter().flat_map(Node::parts);
     list.filter(|part| part.is("parameter") || part.is("params")).count()

@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
     quiet: "event handlers (by signature, by a name like `OnX` or `button_X`, or subscribed with `+=` or passed as a callback), overrides, \
             virtual, partial and interface members, Unity's messages, helpers in test code, and xUnit tests, which are awaited. \
             Listed as dropped: a method that catches all that it awaits, and one that its type calls only from \
-            constructors, properties, event handlers and callbacks.",
+            constructors, properties, event handlers, callbacks and the `void` methods of a window.",
     kinds: &["method_declaration", "local_function_statement"],
     check,
 };
@@ -98,12 +98,18 @@ fn has_no_caller_that_could_await(method: Node<'_>, name: &str) -> bool {
     let calls =
         method.owner().into_iter().flat_map(Node::subtree).filter_map(Node::as_call).filter(|call| call.name == name);
     let mut callers = calls.filter_map(|call| call.node.function()).peekable();
+    // There, a plain method is one more step of an event handler, and the dispatcher gets the exception.
+    let is_user_interface =
+        method.owner().is_some_and(|owner| owner.has_modifier("partial") && owner.mentions("InitializeComponent"));
     let cannot_await = |caller: Node<'_>| match caller.kind() {
         _ if caller.has_modifier("async") => false,
         // `Task.Run` would have waited for a task.
         _ if is_lambda(caller) => caller.passed_to().is_none_or(|call| !call.is_on("Task")),
         "method_declaration" => {
-            has_handler_signature(caller) || caller.has_modifier("override") || caller.field_text("name") == "Dispose"
+            has_handler_signature(caller)
+                || caller.has_modifier("override")
+                || caller.field_text("name") == "Dispose"
+                || (is_user_interface && caller.field_text("returns") == "void")
         }
         kind => kind != "local_function_statement",
     };

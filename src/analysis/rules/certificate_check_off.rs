@@ -11,8 +11,8 @@ pub const RULE: Rule = Rule {
     fix: "Remove the callback, and trust the server's certificate authority instead.",
     bad: "void Set(HttpClientHandler handler) => handler.ServerCertificateCustomValidationCallback = (_, _, _, _) => true;",
     good: "void Set(HttpClientHandler handler) => handler.ServerCertificateCustomValidationCallback = (_, _, _, errors) => errors == 0;",
-    quiet: "a callback with a real condition, one that is set only under an `if` or `#if DEBUG`, a client named for loopback, \
-            and test code.",
+    quiet: "a callback with a real condition, one that is set only under an `if` or `#if DEBUG` or in a \
+        member such as `SkipCertificateValidation`, a client named for loopback, and test code.",
     kinds: &["assignment_expression"],
     check,
 };
@@ -28,6 +28,7 @@ fn check<'a>(assignment: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let tree = assignment.tree;
     let last_directive = tree.directives.iter().rfind(|directive| directive.start < assignment.range().start);
     let is_optional = assignment.ancestors().any(|outer| outer.is("if_statement"))
+        || is_named_for_it(assignment.member().field_text("name"))
         || last_directive.is_some_and(|directive| tree.text[directive.clone()].trim().ends_with("if DEBUG"));
     let is_local = assignment
         .ancestors()
@@ -38,4 +39,9 @@ fn check<'a>(assignment: Node<'a>, check: &mut Check<'a>) -> Option<()> {
         check.report(assignment, target, message).only_if(|lookup| !lookup.is_test());
     }
     Some(())
+}
+
+/// Whoever calls `SkipCertificateValidation` has asked for this.
+fn is_named_for_it(member: &str) -> bool {
+    member.contains("Cert") && ["Skip", "Ignore"].iter().any(|verb| member.starts_with(verb))
 }

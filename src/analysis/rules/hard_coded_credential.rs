@@ -11,7 +11,7 @@ pub const RULE: Rule = Rule {
     bad: r#"const string Database = "Server=db;User=shop;Password=Wint3r-0ak!";"#,
     good: r#"string Database(IConfiguration settings) => settings.GetConnectionString("Shop");"#,
     quiet: "placeholders and samples, values that are words (names of settings, headers and routes), a value that \
-        repeats its name, licence keys, comments, tests and migrations. These are still masked.",
+        repeats its name, licence keys, sample data, a design-time database on localhost, comments, tests and migrations. These are still masked.",
     kinds: &["compilation_unit"],
     check,
 };
@@ -22,8 +22,9 @@ fn check<'a>(file: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     for secret in check.secrets.iter().filter(|secret| secret.is_credible) {
         while literals.next_if(|literal| literal.range().end <= secret.range.start).is_some() {}
         let line = file.tree.line_range(file.tree.line_at(secret.range.start));
-        let is_a_licence = file.tree.text[line.start..secret.range.start.max(line.start)].contains("License");
-        if literals.peek()?.range().start <= secret.range.start && !is_a_licence {
+        let before = &file.tree.text[line.start..secret.range.start.max(line.start)];
+        let literal = *literals.peek()?;
+        if literal.range().start <= secret.range.start && !is_no_secret(before, literal) {
             let message = format!("This {} is written in the source", secret.kind);
             check
                 .report_range(secret.range.clone(), secret.range.clone(), message)
@@ -31,4 +32,14 @@ fn check<'a>(file: Node<'a>, check: &mut Check<'a>) -> Option<()> {
         }
     }
     Some(())
+}
+
+/// A licence, sample data, or the throwaway database that Entity Framework's tools connect to.
+fn is_no_secret(before: &str, literal: Node<'_>) -> bool {
+    let owner = literal.owner();
+    let bases = owner.and_then(|owner| owner.child("base_list"));
+    before.contains("License")
+        || owner
+            .is_some_and(|owner| ["SampleData", "DemoData"].iter().any(|word| owner.field_text("name").contains(word)))
+        || (before.contains("localhost") && bases.is_some_and(|bases| bases.mentions("IDesignTimeDbContextFactory")))
 }

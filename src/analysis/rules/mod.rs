@@ -1,9 +1,11 @@
 //! The built-in rules. Each is one file, which also holds its documentation, one line in the list
 //! below, and one fixture in `tests/fixtures/rules`.
 
+mod best_effort;
 mod catches;
 mod check;
 mod database;
+mod fallbacks;
 
 mod async_void;
 mod async_void_lambda;

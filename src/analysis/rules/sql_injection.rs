@@ -74,7 +74,9 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
                 let is_computed = check.locals.initial_value(hole).is_some_and(|value| {
                     value.is("string_literal") || value.is("conditional_expression") || value.as_call().is_some()
                 });
-                if is_value && !is_computed && !hole.simple_name().is_empty() {
+                let name = hole.simple_name().to_ascii_lowercase();
+                let names_a_table = ["tablename", "columnname", "schemaname"].iter().any(|word| name.ends_with(word));
+                if is_value && !is_computed && !name.is_empty() && !names_a_table {
                     suspects.push((check.type_of(hole), is_quoted));
                 }
                 before += "x";

@@ -1,4 +1,6 @@
-use super::catches::{best_effort, is_unexplained_catch_all};
+use super::best_effort::best_effort;
+use super::catches::is_unexplained_catch_all;
+use super::fallbacks::{CONVERTS, only_converts};
 use super::{Check, Node, Rule, Severity};
 
 pub const RULE: Rule = Rule {
@@ -10,7 +12,7 @@ pub const RULE: Rule = Rule {
     fix: "Catch only the exception you expect, or log it before returning.",
     bad: "User Find(int id) { try { return Load(id); } catch { return default; } }",
     good: "User Find(int id) { try { return Load(id); } catch (FileNotFoundException) { return null; } }",
-    quiet: "what `empty-catch` is quiet about, or lists as dropped.",
+    quiet: "what `empty-catch` is quiet about, or lists as dropped, and a `false` where success is `true`.",
     kinds: &["catch_clause"],
     check,
 };
@@ -25,11 +27,19 @@ fn check<'a>(clause: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let result = value.map_or("a silent return".into(), |value| check.quote(value));
     let message =
         format!("Every exception becomes {result}, so a failure looks like a normal result and leaves no trace");
-    check
-        .report(clause, clause.child("catch")?, message)
-        .exempt(best_effort(clause))
-        .only_if(|lookup| !lookup.runs_once());
+    let attempt = clause.parent()?;
+    let exemption = best_effort(clause)
+        .or_else(|| only_converts(attempt.field("body")?).then_some(CONVERTS))
+        .or_else(|| reports_success(attempt).then_some("its result says whether it worked"));
+    check.report(clause, clause.child("catch")?, message).exempt(exemption).only_if(|lookup| !lookup.runs_once());
     Some(())
+}
+
+/// `true` or `false` is the answer that was asked for. After an `await`, the cause would be an outage, and is missed.
+fn reports_success(attempt: Node<'_>) -> bool {
+    let last = attempt.field("body").and_then(|body| body.children().last());
+    last.is_some_and(|last| last.is("return_statement") && last.children().any(|value| value.text() == "true"))
+        && !attempt.subtree().any(|node| node.is("await_expression"))
 }
 
 fn is_default(value: Node<'_>) -> bool {
