@@ -23,12 +23,12 @@ pub struct Secret {
 /// Words, one of which is in every credential or right before it. Most files have none.
 static HINT: LazyLock<Regex> = LazyLock::new(|| {
     compile(
-        r"(?i:passw|pwd|secret|token[\x22'\]\s]*[=:>]|key[\x22'\]\s]*[=:>])|PRIVATE KEY|://[^\s/@]+@|AKIA|gh[pousr]_|github_pat_|xox[abps]-|sk[-_]|AIza|eyJ",
+        r"(?i:passw|pwd|secret|token[\x22'\]\s]*[=:>]|key[\x22'\]\s]*[=:>])|PRIVATE KEY|NetworkCredential|://[^\s/@]+@|AKIA|gh[pousr]_|github_pat_|xox[abps]-|sk[-_]|AIza|eyJ",
     )
 });
 
 /// The first group that took part in a match is the credential.
-static SHAPES: LazyLock<[(&str, Regex); 5]> = LazyLock::new(|| {
+static SHAPES: LazyLock<[(&str, Regex); 6]> = LazyLock::new(|| {
     [
         ("private key", compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----([^-]{40,})")),
         (
@@ -37,6 +37,7 @@ static SHAPES: LazyLock<[(&str, Regex); 5]> = LazyLock::new(|| {
                 r"\b(AKIA[0-9A-Z]{16}|gh[pousr]_\w{30,}|github_pat_\w{30,}|xox[abps]-[\w-]{10,}|sk_(?:live|test)_\w{16,}|sk-[\w-]{20,}|AIza[\w-]{35}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})",
             ),
         ),
+        ("password", compile(r"NetworkCredential\([^,()\n]+,\s*@?\x22((?:[^\x22\\\n]|\\.)+)\x22")),
         ("password in a URL", compile(r"://[^\s/:@\x22]+:([^\s/@\x22]+)@")),
         (
             "password in a connection string",

@@ -30,7 +30,8 @@ fn check<'a>(method: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let name_node = method.field("name")?;
     let name = name_node.text().to_owned();
     let signature_is_given = ["override", "virtual", "partial"].iter().any(|modifier| method.has_modifier(modifier))
-        || method.child("explicit_interface_specifier").is_some();
+        || method.child("explicit_interface_specifier").is_some()
+        || implements_a_framework_interface(method, &name);
     // A designer names a handler `button_Click`, and subscribes it in a generated file.
     let event = name.strip_prefix("On").or(name.split_once('_').map(|(_, event)| event));
     let named_like_a_handler = event.is_some_and(|event| event.starts_with(char::is_uppercase));
@@ -61,6 +62,19 @@ fn check<'a>(method: Node<'a>, check: &mut Check<'a>) -> Option<()> {
             || (UNITY_MESSAGES.contains(&&*name) && in_unity()))
     });
     Some(())
+}
+
+/// The index holds only the code base's own interfaces.
+fn implements_a_framework_interface(method: Node<'_>, name: &str) -> bool {
+    let interface = match name {
+        "Execute" => "Command",
+        "Log" => "ILogger",
+        "Emit" => "Sink",
+        "Report" => "IProgress",
+        _ => return false,
+    };
+    let bases = method.owner().and_then(|owner| owner.child("base_list")).into_iter().flat_map(Node::children);
+    bases.map(Node::simple_name).any(|base| base.starts_with('I') && base.ends_with(interface))
 }
 
 fn has_handler_signature(method: Node<'_>) -> bool {

@@ -3,8 +3,8 @@
 use super::Node;
 use crate::analysis::shapes::starts_with_word;
 
-const ATTEMPT_STARTS: [&str; 11] =
-    ["try", "is", "can", "could", "has", "check", "validate", "verify", "test", "as", "supports"];
+const ATTEMPT_STARTS: [&str; 12] =
+    ["try", "is", "does", "can", "could", "has", "check", "validate", "verify", "test", "as", "supports"];
 const ATTEMPT_WORDS: [&str; 10] =
     ["ordefault", "ornull", "safe", "valid", "supported", "exist", "available", "silent", "ignore", "quiet"];
 const CLEAN_UP: [&str; 10] =
@@ -12,11 +12,11 @@ const CLEAN_UP: [&str; 10] =
 const SHUTS_DOWN: [&str; 8] = ["Dispose", "Stop", "Abort", "Terminate", "Shutdown", "Destroy", "Close", "Cleanup"];
 const REPORTERS: [&str; 5] = ["Log", "Logger", "Crashlog", "Reporter", "Telemetry"];
 
-/// Names from reflection, the registry, native code and the machine, which can only be asked by trying.
-const PROBES: &str = "Activator Assembly AssemblyName Clipboard DriveInfo ExtractAssociatedIcon GetConstructor \
-    GetEnvironmentVariable GetField GetMethod GetProcessById GetProperty ManagementObjectSearcher Marshal \
-    NativeLibrary NativeMethods OpenSubKey OperatingSystem PInvoke Ping Registry RegistryKey RuntimeInformation \
-    StandardOutput TcpListener";
+/// Names from reflection, the registry, native code, the browser and the machine, which can only be asked by trying.
+const PROBES: &str = "Activator Assembly AssemblyName Clipboard CreateDelegate DriveInfo ExtractAssociatedIcon \
+    GetConstructor GetEnvironmentVariable GetField GetMethod GetProcessById GetProperty InvokeVoidAsync \
+    IsAssignableFrom ManagementObjectSearcher Marshal NativeLibrary NativeMethods OpenSubKey OperatingSystem PInvoke \
+    Ping Registry RegistryKey RuntimeEnvironment RuntimeInformation StandardOutput TcpListener";
 
 /// Why ignoring a failure is taken to be the purpose of this clause, if it is.
 pub fn best_effort(clause: Node<'_>) -> Option<&'static str> {
@@ -36,7 +36,8 @@ pub fn best_effort(clause: Node<'_>) -> Option<&'static str> {
         || (member.is("constructor_declaration") && member.has_modifier("static"));
     let logs = is_named(&["Log", "Dump"])
         || REPORTERS.iter().any(|word| starts_with_word(owner, word) || owner.ends_with(word))
-        || owner.ends_with("Appender");
+        || owner.ends_with("Appender")
+        || only_logs(body);
     let reasons = [
         (handles_a_failure, "it must not hide the failure that is being handled"),
         (cleans_up, "it is cleaning up"),
@@ -52,6 +53,16 @@ pub fn best_effort(clause: Node<'_>) -> Option<&'static str> {
         (documents_failure(member), "the member's documentation says what a failure gives"),
     ];
     reasons.into_iter().find_map(|(holds, reason)| holds.then_some(reason))
+}
+
+fn only_logs(block: Node<'_>) -> bool {
+    let logs = |statement: Node<'_>| {
+        let receiver = statement.children().next().and_then(|call| call.bare().as_call()?.receiver);
+        let name = receiver.map_or("", Node::simple_name).to_ascii_lowercase();
+        name.ends_with("logger") || name.trim_start_matches('_') == "log"
+    };
+    let mut effects = block.children().filter(|statement| !statement.is("local_declaration_statement")).peekable();
+    effects.peek().is_some() && effects.all(logs)
 }
 
 fn probes(block: Node<'_>) -> bool {

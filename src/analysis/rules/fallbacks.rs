@@ -35,8 +35,13 @@ pub fn only_converts(body: Node<'_>) -> bool {
         && body.subtree().filter_map(Node::as_call).all(converts)
 }
 
-fn rest_of_block<'a>(attempt: Node<'a>) -> impl Iterator<Item = Node<'a>> {
-    attempt.parent().into_iter().flat_map(Node::children).skip_while(move |next| *next != attempt).skip(1)
+/// The statements after the attempt or, where it ends an `if`, after that.
+fn what_follows<'a>(attempt: Node<'a>) -> impl Iterator<Item = Node<'a>> {
+    let after = |statement: Node<'a>| {
+        statement.parent().into_iter().flat_map(Node::children).skip_while(move |next| *next != statement).skip(1)
+    };
+    let guard = attempt.ancestors().take(2).find(|outer| outer.is("if_statement"));
+    after(attempt).chain(guard.into_iter().flat_map(after))
 }
 
 /// One way of several: the attempt returns, and what follows tries something else.
@@ -47,7 +52,7 @@ fn is_followed_by_another_way(attempt: Node<'_>, body: Node<'_>) -> bool {
     if is_in_loop {
         return leaves("return_statement") || (leaves("break_statement") && !leaves("switch_statement"));
     }
-    leaves("return_statement") && rest_of_block(attempt).any(|next| next.subtree().any(acts))
+    leaves("return_statement") && what_follows(attempt).any(|next| next.subtree().any(acts))
 }
 
 /// It assigns, collects or returns something, and calls nothing for its effect alone.
@@ -67,9 +72,7 @@ fn outcome_is_tested(attempt: Node<'_>, body: Node<'_>) -> bool {
         .subtree()
         .filter_map(|node| Some(node.of_kind("assignment_expression")?.field("left")?.simple_name()))
         .collect();
-    let guard = attempt.ancestors().take(2).find(|outer| outer.is("if_statement"));
-    let mut next = rest_of_block(attempt).take(2).chain(guard.into_iter().flat_map(rest_of_block).take(1));
-    next.any(|statement| {
+    what_follows(attempt).take(2).any(|statement| {
         let tests = |node: &Node<'_>| {
             node.role() == "condition"
                 || (node.role() == "left"

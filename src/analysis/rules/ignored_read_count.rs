@@ -1,4 +1,5 @@
 use super::{Check, Node, Rule, Severity};
+use crate::analysis::shapes::starts_with_word;
 
 pub const RULE: Rule = Rule {
     id: "ignored-read-count",
@@ -11,7 +12,7 @@ pub const RULE: Rule = Rule {
     good: "void Load(Stream data, byte[] header) { data.ReadExactly(header); }",
     quiet: "`MemoryStream`, a private method's parameter in a type that creates one, \
             a receiver that is not known to be a stream, and test code. A read after a check of the stream's \
-            `Length` is listed as dropped.",
+            `Length`, or in a test of a format such as `IsGzip`, is listed as dropped.",
     kinds: &["expression_statement"],
     check,
 };
@@ -37,7 +38,8 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let mut conditions = statement.preceding_in(statement.member()).filter(|node| node.is("if_statement"));
     let exemption = conditions
         .any(|test| test.field_text("condition").contains(&length))
-        .then_some("the stream's length was checked");
+        .then_some("the stream's length was checked")
+        .or(sniffs(statement.member()).then_some("it tests a format, and a short read fails that test"));
     let types = [check.locals.initial_value(stream), Some(stream)].map(|value| value.map(|value| check.type_of(value)));
     let message = format!("`{}` may read fewer bytes than asked for, and its count is ignored", call.name);
     check.report(statement, call.name_node, message).exempt(exemption).only_if(move |lookup| {
@@ -46,4 +48,8 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
             && stream.is_some_and(|stream| stream.name().ends_with("Stream") && !stream.name().contains("Memory"))
     });
     Some(())
+}
+
+fn sniffs(member: Node<'_>) -> bool {
+    ["Is", "Detect", "Sniff", "Probe"].iter().any(|verb| starts_with_word(member.field_text("name"), verb))
 }

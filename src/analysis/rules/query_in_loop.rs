@@ -1,6 +1,6 @@
 use super::database::RoundTrip;
 use super::{Check, Node, Rule, Severity};
-use crate::analysis::shapes::{Call, is_function};
+use crate::analysis::shapes::is_function;
 
 pub const RULE: Rule = Rule {
     id: "query-in-loop",
@@ -12,7 +12,8 @@ pub const RULE: Rule = Rule {
     bad: "async Task Fill(DbSet<Line> lines, List<Order> all) { foreach (var o in all) o.Lines = await lines.Where(l => l.OrderId == o.Id).ToListAsync(); }",
     good: "async Task<List<Line>> Load(DbSet<Line> lines, List<int> ids) => await lines.Where(l => ids.Contains(l.OrderId)).ToListAsync();",
     quiet: "`while` and `for` loops, which poll, retry or page; loops over batches or over a fixed list; a query \
-        that does not depend on the item; a search that stops at its first hit; writes; migrations, seeders and test code.",
+        that does not depend on the item; a search that stops at its first hit; writes; migrations, seeders and test code. \
+        Listed as dropped: a query for only some items, and `Find` before `Remove`.",
     kinds: &["invocation_expression"],
     check,
 };
@@ -29,12 +30,19 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let is_bounded = ["batch", "chunk", "page"].iter().any(|word| names.contains(word))
         || items.kind().contains("array_creation")
         || items.is("collection_expression");
-    if is_bounded || !node.mentions(item) || stops_at_first_hit(body) || repeats_another_branch(call, body) {
+    if is_bounded || !node.mentions(item) || stops_at_first_hit(body) {
         return None;
     }
+    let mut within = [node].into_iter().chain(node.ancestors()).take_while(|outer| body.contains(*outer));
+    let removes = body.subtree().filter_map(Node::as_call).any(|call| call.name == "Remove");
+    let exemption = within
+        .any(|outer| matches!(outer.role(), "consequence" | "alternative"))
+        .then_some("it runs only for some items")
+        .or((call.name.starts_with("Find") && removes).then_some("it loads an entity in order to remove it"));
     let message = format!("`{}` queries the database once for each item of {}", call.name, check.quote(items));
     check
         .report(node, call.name_node, message)
+        .exempt(exemption)
         .only_if(move |lookup| !lookup.runs_once() && round_trip.reaches_database(lookup));
     Some(())
 }
@@ -44,14 +52,4 @@ fn stops_at_first_hit(body: Node<'_>) -> bool {
     let taken = body.children().last().and_then(|last| last.of_kind("if_statement")?.field("consequence"));
     let exit = taken.map(|taken| if taken.is("block") { taken.children().last().unwrap_or(taken) } else { taken });
     exit.is_some_and(|exit| exit.is("return_statement") || exit.is("break_statement"))
-}
-
-/// The branches of one choice make one round trip between them, and get one finding.
-fn repeats_another_branch(call: Call<'_>, body: Node<'_>) -> bool {
-    let is_alike = |other: Call<'_>| other.name.trim_end_matches("Async") == call.name.trim_end_matches("Async");
-    let within = [call.node].into_iter().chain(call.node.ancestors()).take_while(|outer| body.contains(*outer));
-    within
-        .filter(|outer| outer.role() == "alternative")
-        .filter_map(|branch| branch.parent()?.field("consequence"))
-        .any(|earlier| earlier.subtree().filter_map(Node::as_call).any(is_alike))
 }

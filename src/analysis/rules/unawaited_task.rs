@@ -10,7 +10,8 @@ pub const RULE: Rule = Rule {
     fix: "Await it. If it should run in the background, discard it with `_ =` and handle its errors inside.",
     bad: "async Task Save(Stream file) { file.FlushAsync(); await Task.Yield(); }",
     good: "async Task Save(Stream file) { await file.FlushAsync(); }",
-    quiet: "`_ =`, continuations, `Task.Run`, a callee that finishes its work before it returns, test code, and a method that is neither async nor returns a task, \
+    quiet: "`_ =`, continuations, `Task.Run`, a callee that finishes its work before it returns, \
+        JavaScript called from a method that is not async, test code, and a method that is neither async nor returns a task, \
         where the call is taken to be deliberate.",
     kinds: &["expression_statement"],
     check,
@@ -29,6 +30,11 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     }
     let call = if whole.name == "ConfigureAwait" { whole.receiver?.as_call()? } else { whole };
     if matches!(call.name, "ContinueWith" | "StartNew") || (call.name == "Run" && call.is_on("Task")) {
+        return None;
+    }
+    // A script is sent to the browser at once and in order, so a method that is not async may leave it at that.
+    let in_browser = call.receiver.is_some_and(|on| on.simple_name().to_ascii_lowercase().ends_with("jsruntime"));
+    if in_browser && !function.has_modifier("async") {
         return None;
     }
     // Without a declaration, the name counts only where the file awaits that very method elsewhere.

@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     fix: "Use `System.Text.Json`, or leave `TypeNameHandling` at `None`.",
     bad: "object Load(Stream data) => new BinaryFormatter().Deserialize(data);",
     good: "Order Load(Stream data) => JsonSerializer.Deserialize<Order>(data);",
-    quiet: "serializing, `TypeNameHandling.None`, settings that also set a binder, and test code.",
+    quiet: "serializing, `TypeNameHandling.None`, settings that also set a binder or that clone an object, and test code.",
     kinds: &["invocation_expression", "assignment_expression"],
     check,
 };
@@ -38,7 +38,8 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     }
     let value = node.field("right")?;
     let (owner, setting) = value.as_access()?;
-    if owner.simple_name() == "TypeNameHandling" && setting.text() != "None" && !has_binder() {
+    let clones = ["Clone", "DeepCopy"].iter().any(|word| node.member().field_text("name").ends_with(word));
+    if owner.simple_name() == "TypeNameHandling" && setting.text() != "None" && !has_binder() && !clones {
         let message = format!(
             "`TypeNameHandling.{}` lets the JSON name the types to create, so crafted data can run code",
             setting.text()
