@@ -30,6 +30,13 @@ fn each_rule_fires_on_the_marked_lines_of_its_fixture_and_on_no_other() {
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
+/// A fixture cannot hold this case, as its marker would be the comment that explains the line.
+#[test]
+fn one_property_copied_from_the_wrong_object_is_a_self_assignment() {
+    let code = "class A { void Copy(Box to, Box from) { to.Size = from.Size; to.Name = to.Name; } }";
+    assert_eq!(lines_of("self-assignment", code), [1]);
+}
+
 #[test]
 fn the_examples_in_each_rules_page_are_true_and_the_docs_hold_that_page() {
     let repo = Repo::with(&[]);

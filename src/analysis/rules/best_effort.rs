@@ -48,6 +48,7 @@ pub fn best_effort(clause: Node<'_>) -> Option<&'static str> {
         (owner.ends_with("Cache") || name.contains("Cache"), "to a cache, a failure is a miss"),
         (is_named(&["Draw", "Paint", "OnPaint", "OnRender"]), "painting must not throw"),
         (name.ends_with("TextChanged"), "half-typed text is expected to be wrong"),
+        (extends_a_schema(attempt), "the index or column may be there already"),
         (probes(body), "it probes for something that may not be there"),
         (comments_expect_failure(attempt), "a comment beside it expects the failure"),
         (documents_failure(member), "the member's documentation says what a failure gives"),
@@ -63,6 +64,12 @@ fn only_logs(block: Node<'_>) -> bool {
     };
     let mut effects = block.children().filter(|statement| !statement.is("local_declaration_statement")).peekable();
     effects.peek().is_some() && effects.all(logs)
+}
+
+fn extends_a_schema(attempt: Node<'_>) -> bool {
+    let before = attempt.parent().and_then(|block| block.children().take_while(|next| *next != attempt).last());
+    let has_ddl = |code: Node<'_>| ["CREATE INDEX", "ADD COLUMN"].iter().any(|words| code.text().contains(words));
+    has_ddl(attempt) || before.is_some_and(|set_up| set_up.is("expression_statement") && has_ddl(set_up))
 }
 
 fn probes(block: Node<'_>) -> bool {

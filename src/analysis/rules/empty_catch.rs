@@ -13,10 +13,11 @@ pub const RULE: Rule = Rule {
     bad: "void Save() { try { Write(); } catch { } }",
     good: "void Save() { try { Write(); } catch (IOException e) { Log(e); } }",
     quiet: "a comment in or right above it, a specific exception type, a `when` filter, tests and migrations. Listed \
-            as dropped: cleaning up or shutting down, handling another failure, logging, progress, caches, painting, half-typed text, \
-            probing the machine or by reflection, properties and static constructors, a member whose name (`Try…`, `Is…`, \
-            `…OrDefault`), comments or documentation promise only an attempt, an attempt that another one follows or \
-            whose outcome is tested, and converting a value that has a default.",
+        as dropped, each with its reason: cleaning up, shutting down or handling another failure; logging, progress, \
+        caches, painting and half-typed text; probing the machine or by reflection; adding an index or a column; \
+        properties and static constructors; a member whose name (`Try…`, `Is…`, `…OrDefault`), comments or \
+        documentation promise only an attempt; an attempt that another one follows, or whose outcome is tested; and \
+        converting a value that has a default.",
     kinds: &["catch_clause"],
     check,
 };

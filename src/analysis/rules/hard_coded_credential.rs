@@ -44,5 +44,6 @@ fn is_no_secret(before: &str, literal: Node<'_>) -> bool {
         || ["Sample", "Dummy", "Fake"].iter().any(|word| name.starts_with(word))
         || owner
             .is_some_and(|owner| ["SampleData", "DemoData"].iter().any(|word| owner.field_text("name").contains(word)))
-        || (before.contains("localhost") && bases.is_some_and(|bases| bases.mentions("IDesignTimeDbContextFactory")))
+        || (["localhost", "(local)"].iter().any(|host| before.contains(host))
+            && bases.is_some_and(|bases| bases.mentions("IDesignTimeDbContextFactory")))
 }

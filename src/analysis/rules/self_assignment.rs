@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     bad: "int size; void Resize(int size) { size = size; }",
     good: "int size; void Resize(int size) { this.size = size; }",
     quiet: "initializers, where the two sides belong to different objects; an indexer, or a property with a comment or \
-        a setter that calls something; and test code.",
+        a setter that calls something; three or more of one object's properties; and test code.",
     kinds: &["assignment_expression"],
     check,
 };
@@ -37,13 +37,24 @@ fn check<'a>(assignment: Node<'a>, check: &mut Check<'a>) -> Option<()> {
         .parent()
         .filter(|parent| matches!(parent.kind(), "expression_statement" | "arrow_expression_clause"))?;
     // Only a property can have a setter to rely on.
-    if !left.simple_name().starts_with(char::is_uppercase) || !(statement.has_comment_nearby() || reruns_a_setter(left))
-    {
+    let is_meant = || statement.has_comment_nearby() || reruns_a_setter(left) || is_repeated(assignment, left);
+    if !left.simple_name().starts_with(char::is_uppercase) || !is_meant() {
         check
             .report(assignment, assignment, format!("{} is assigned to itself", check.quote(left)))
             .only_if(|lookup| !lookup.is_test());
     }
     Some(())
+}
+
+/// Nobody makes the same slip three times with one object.
+fn is_repeated(assignment: Node<'_>, target: Node<'_>) -> bool {
+    let Some((object, _)) = target.as_access() else { return false };
+    let is_alike = |other: &Node<'_>| {
+        other.is("assignment_expression")
+            && other.field_text("left") == other.field_text("right")
+            && other.field_text("left").starts_with(object.text())
+    };
+    assignment.member().subtree().filter(is_alike).nth(2).is_some()
 }
 
 fn is_primary_parameter(name: Node<'_>) -> bool {

@@ -56,7 +56,7 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
             node.as_call().filter(|call| METHODS.contains(&call.name.trim_end_matches("Async")))?.arguments().next()?
         }
     };
-    let pieces = pieces_of(check.locals.initial_value(sql).unwrap_or(sql));
+    let pieces = pieces_of(last_assigned(sql).or_else(|| check.locals.initial_value(sql)).unwrap_or(sql));
     let Some(Piece::Text(start)) = pieces.first() else { return None };
     let verb = start.split_whitespace().next()?.to_ascii_uppercase();
     if !["SELECT", "INSERT", "UPDATE", "DELETE", "EXEC", "EXECUTE", "WITH", "MERGE"].contains(&verb.as_str()) {
@@ -75,7 +75,8 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
                     value.is("string_literal") || value.is("conditional_expression") || value.as_call().is_some()
                 });
                 let name = hole.simple_name().to_ascii_lowercase();
-                let names_a_table = ["tablename", "columnname", "schemaname"].iter().any(|word| name.ends_with(word));
+                let names_a_table =
+                    ["table", "column", "schema"].iter().any(|word| name.trim_end_matches("name").ends_with(word));
                 if is_value && !is_computed && !name.is_empty() && !names_a_table {
                     suspects.push((check.type_of(hole), is_quoted));
                 }
@@ -92,6 +93,16 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
         !lookup.is_test() && suspects.iter().any(may_hold_sql)
     });
     Some(())
+}
+
+/// One variable often holds several statements in turn.
+fn last_assigned(variable: Node<'_>) -> Option<Node<'_>> {
+    let assigns = |node: &Node<'_>| {
+        node.is("assignment_expression")
+            && node.field_text("operator") == "="
+            && node.field_text("left") == variable.text()
+    };
+    variable.of_kind("identifier")?.preceding_in(variable.member()).find(assigns)?.field("right")
 }
 
 /// An interpolated, concatenated or formatted string, in order.

@@ -10,9 +10,9 @@ pub const RULE: Rule = Rule {
     fix: "Await it. If it should run in the background, discard it with `_ =` and handle its errors inside.",
     bad: "async Task Save(Stream file) { file.FlushAsync(); await Task.Yield(); }",
     good: "async Task Save(Stream file) { await file.FlushAsync(); }",
-    quiet: "`_ =`, continuations, `Task.Run`, a callee that finishes its work before it returns, \
-        JavaScript called from a method that is not async, test code, and a method that is neither async nor returns a task, \
-        where the call is taken to be deliberate.",
+    quiet: "`_ =`, continuations, `Task.Run`, a callee that finishes its work before it returns, JavaScript called \
+        from a method that is not async, test code, and a method that is neither async nor returns a task, where the \
+        call is taken to be deliberate.",
     kinds: &["expression_statement"],
     check,
 };

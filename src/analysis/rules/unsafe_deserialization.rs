@@ -7,7 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "The data chooses which types are created.",
     why: "With `BinaryFormatter`, its relatives, or Json.NET's `TypeNameHandling`, whoever can write the data can \
         run code in the process.",
-    fix: "Use `System.Text.Json`, or leave `TypeNameHandling` at `None`.",
+    fix: "Use `System.Text.Json`, leave `TypeNameHandling` at `None`, or set a binder that allows only your own types.",
     bad: "object Load(Stream data) => new BinaryFormatter().Deserialize(data);",
     good: "Order Load(Stream data) => JsonSerializer.Deserialize<Order>(data);",
     quiet: "serializing, `TypeNameHandling.None`, settings that also set a binder or that clone an object, and test code.",
