@@ -175,6 +175,15 @@ impl<'a> Node<'a> {
         self.ancestors().find(is_barrier).is_some_and(|barrier| barrier.has_modifier("async"))
     }
 
+    /// Whether it is the blocking half of a choice such as `async ? await q.ToListAsync() : q.ToList()`.
+    pub fn has_async_twin(self, twin: &str) -> bool {
+        let choice =
+            self.ancestors().take(6).find(|outer| matches!(outer.kind(), "conditional_expression" | "if_statement"));
+        choice.is_some_and(|choice| {
+            choice.field_text("condition").to_ascii_lowercase().contains("async") && choice.mentions(twin)
+        })
+    }
+
     /// The task of `task.ConfigureAwait(…)`, or else the expression itself.
     pub fn without_configure_await(self) -> Self {
         let configured = self.bare().as_call().filter(|call| call.name == "ConfigureAwait");

@@ -9,13 +9,16 @@ pub const RULE: Rule = Rule {
     fix: "Use `await Task.Delay(…)`.",
     bad: "async Task Poll() { Thread.Sleep(500); await Fetch(); }",
     good: "async Task Poll() { await Task.Delay(500); await Fetch(); }",
-    quiet: "a sleep whose nearest enclosing function is not async, and test code.",
+    quiet: "a sleep whose nearest enclosing function is not async, one beside its `Task.Delay` in a member that \
+        offers both forms, and test code.",
     kinds: &["invocation_expression"],
     check,
 };
 
 fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
-    let call = node.as_call().filter(|call| call.name == "Sleep" && call.is_on("Thread") && node.can_await())?;
+    let call = node.as_call().filter(|call| {
+        call.name == "Sleep" && call.is_on("Thread") && node.can_await() && !node.has_async_twin("Delay")
+    })?;
     check
         .report(node, call.name_node, "`Thread.Sleep` blocks the thread in async code")
         .only_if(|lookup| !lookup.is_test());

@@ -19,13 +19,8 @@ pub const RULE: Rule = Rule {
 fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let call = node.as_call().filter(|call| !call.name.ends_with("Async"))?;
     let round_trip = RoundTrip::of(call, check).filter(|_| node.can_await())?;
-    // As in `async ? await q.ToListAsync() : q.ToList()`.
     let twin = format!("{}Async", call.name);
-    let choice =
-        node.ancestors().take(6).find(|outer| matches!(outer.kind(), "conditional_expression" | "if_statement"));
-    if choice.is_some_and(|choice| {
-        choice.field_text("condition").to_ascii_lowercase().contains("async") && choice.mentions(&twin)
-    }) {
+    if node.has_async_twin(&twin) {
         return None;
     }
     let message = format!("`{}` blocks the thread on the database, in async code; `{twin}` does not", call.name);
