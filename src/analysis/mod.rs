@@ -96,15 +96,21 @@ impl FileFacts {
     }
 
     /// Takes from the tree of another `#if` configuration what no earlier one showed.
-    fn add_configuration(&mut self, tree: &Tree<'_>, source: Source<'_>, secrets: &[secrets::Secret]) {
+    fn add_configuration(
+        &mut self,
+        tree: &Tree<'_>,
+        source: Source<'_>,
+        secrets: &[secrets::Secret],
+    ) -> Result<(), String> {
         let known: FxHashSet<_> = self.all_members().map(|member| (member.line, member.name.clone())).collect();
         let members = metrics::members(tree).into_iter();
         self.conditional_members.extend(members.filter(|member| !known.contains(&(member.line, member.name.clone()))));
         self.outline.absorb(Outline::of(tree, source));
         self.suppressions.extend(suppression::find(tree));
         let known: FxHashSet<_> = self.candidates.iter().map(Candidate::place).collect();
-        let candidates = rules::check(tree, source.path, secrets).into_iter();
+        let candidates = rules::check(tree, source.path, secrets)?.into_iter();
         self.candidates.extend(candidates.filter(|candidate| !known.contains(&candidate.place())));
+        Ok(())
     }
 }
 
@@ -123,7 +129,7 @@ pub fn measure(source: Source<'_>, defined: &[String]) -> Result<FileFacts, Stri
         counts: metrics::Counts::of(&tree),
         members: metrics::members(&tree),
         suppressions: suppression::find(&tree),
-        candidates: rules::check(&tree, source.path, &secrets),
+        candidates: rules::check(&tree, source.path, &secrets)?,
         line_hashes: if traits.is_product_code() { duplicates::line_hashes(&tree) } else { Vec::new() },
         outline,
         traits,
@@ -135,7 +141,7 @@ pub fn measure(source: Source<'_>, defined: &[String]) -> Result<FileFacts, Stri
     drop(tree);
 
     while let Some(tree) = parser.next_tree()? {
-        facts.add_configuration(&tree, source, &secrets);
+        facts.add_configuration(&tree, source, &secrets)?;
     }
     facts.unparsed_branch = parser.first_unparsed_branch().map(|line| line as u32);
     if let Some(line) = facts.unparsed_branch {

@@ -47,6 +47,7 @@ fn a_stray_byte_or_a_syntax_error_is_analysed_and_said_so() {
 fn files_past_a_limit_are_skipped_by_name() {
     let nested = format!("class A {{ int x = {}1{}; }}", "(".repeat(64_000), ")".repeat(64_000));
     let quadratic = format!("class A {{ bool x = {}a; }}", "a < ".repeat(60_000));
+    let methods: String = (0..20_000).map(|number| format!("async void M{number}() {{ }}\n")).collect();
     let huge = "// padding\n".repeat(400_000);
     let conditions = "#if A\n".repeat(10_000);
     let repo = Repo::with(&[
@@ -56,6 +57,7 @@ fn files_past_a_limit_are_skipped_by_name() {
         ("Nested.cs", &nested),
         ("NoMark.cs", "c\0l\0a\0s\0s\0"),
         ("Slow.cs", &quadratic),
+        ("Wide.cs", &format!("class A {{ {methods} }}")),
     ]);
     let report = repo.analyze(&[]);
     assert_eq!(rows(&report["files"], &["path"]), ["Cart.cs"]);
@@ -64,12 +66,13 @@ fn files_past_a_limit_are_skipped_by_name() {
         "larger than 4 MB",
         "nested more than 2000",
         "UTF-16 without a byte order mark",
+        "parsing it took too long",
         "took too long",
     ];
     let skipped = rows(&report["skipped"], &["reason"]);
     assert_eq!(skipped.len(), reasons.len());
     skipped.iter().zip(reasons).for_each(|(given, expected)| has(given, expected));
-    has(report["notices"][0].as_str().unwrap(), "5 files could not be analysed");
+    has(report["notices"][0].as_str().unwrap(), "6 files could not be analysed");
 }
 
 fn fixtures() -> Vec<String> {

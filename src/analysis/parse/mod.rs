@@ -18,7 +18,7 @@ use branches::Branches;
 const MAX_CONFIGURATIONS: usize = 24;
 
 /// Real code parses at megabytes a second; some contrived input takes quadratic time.
-fn time_allowed(bytes: usize) -> Duration {
+pub fn time_allowed(bytes: usize) -> Duration {
     Duration::from_secs(2) + Duration::from_micros(3 * bytes as u64)
 }
 

@@ -40,10 +40,11 @@ mod unsafe_lock;
 mod weak_cryptography;
 
 use std::sync::LazyLock;
+use std::time::Instant;
 
 pub use check::{Candidate, RuleFinding};
 
-use super::parse::{Node, Tree, kind_ids};
+use super::parse::{Node, Tree, kind_ids, time_allowed};
 use super::secrets::Secret;
 use crate::finding::Severity;
 use check::Check;
@@ -126,17 +127,22 @@ impl Rule {
 }
 
 /// Runs every rule in one walk of the tree.
-pub(super) fn check<'a>(tree: &'a Tree<'a>, path: &'a str, secrets: &'a [Secret]) -> Vec<Candidate> {
+pub(super) fn check<'a>(tree: &'a Tree<'a>, path: &'a str, secrets: &'a [Secret]) -> Result<Vec<Candidate>, String> {
     static BY_KIND: LazyLock<Vec<Vec<&Rule>>> = LazyLock::new(|| {
         kind_ids().map(|(_, kind)| RULES.iter().filter(|rule| rule.kinds.contains(&kind)).collect()).collect()
     });
 
     let mut check = Check::new(tree, path, secrets);
-    for node in tree.nodes() {
+    let deadline = Instant::now() + time_allowed(tree.text.len());
+    for (position, node) in tree.nodes().enumerate() {
+        // Some rules search the enclosing member or type, which is quadratic where thousands of sites share one.
+        if position % 256 == 0 && Instant::now() > deadline {
+            return Err("checking its rules took too long".into());
+        }
         for rule in BY_KIND.get(node.kind_id()).into_iter().flatten() {
             check.rule = rule;
             (rule.check)(node, &mut check);
         }
     }
-    check.candidates
+    Ok(check.candidates)
 }
