@@ -31,7 +31,9 @@ def answering(routes, tls=None):
         def do_GET(self):
             body = routes.get(self.path.split("?")[0])
             self.send_response(404 if body is None else 200)
-            body = body if isinstance(body, bytes) else json.dumps(body).encode()
+            if not isinstance(body, bytes):
+                body = json.dumps(body).encode()
+                self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)
