@@ -92,6 +92,9 @@ impl<'a> Locals<'a> {
         for node in self.tree.nodes() {
             let name = match node.kind() {
                 "implicit_parameter" => Some(node),
+                "identifier" if node.role() == "name" => {
+                    node.parent().filter(|outer| outer.is("parenthesized_variable_designation")).and(Some(node))
+                }
                 "foreach_statement" => node.field("left"),
                 "variable_declarator"
                 | "parameter"
@@ -100,6 +103,7 @@ impl<'a> Locals<'a> {
                 | "catch_declaration"
                 | "local_function_statement"
                 | "from_clause"
+                | "let_clause"
                 | "recursive_pattern"
                 | "var_pattern"
                 | "parameter_list" => node.field("name"),

@@ -58,6 +58,8 @@ pub fn property(owner: &Resolved, name: &str) -> Option<Resolved> {
         ("Task", "Factory") => TypeName::plain("TaskFactory"),
         ("Task" | "ValueTask", "Result") | ("Lazy" | "Nullable", "Value") => owner.type_name.arguments.first()?.clone(),
         ("DateTime" | "DateTimeOffset", "Now" | "UtcNow" | "Today" | "Date") => TypeName::plain(owner.name()),
+        ("DateTime" | "DateTimeOffset" | "TimeSpan", "Ticks" | "Year" | "Month" | "Day") => TypeName::plain("long"),
+        ("TimeSpan", _) if name.starts_with("Total") => TypeName::plain("double"),
         _ => return None,
     };
     Some(Resolved { guessed: false, ..owner.with(type_name) })

@@ -113,6 +113,14 @@ impl<'a> Lookup<'a> {
         }
     }
 
+    /// A constant, or a member of an enum.
+    pub fn is_constant(&self, typed: &Typed) -> bool {
+        let owner = if let Typed::Member(receiver, _) = typed { self.type_of(receiver) } else { None };
+        let mut owners = owner.iter().flat_map(|owner| self.declarations(owner));
+        owners.any(|id| self.index.outline(id).kind == TypeKind::Enum)
+            || self.members(typed).iter().any(|(_, member)| member.is_constant)
+    }
+
     pub fn type_of(&self, typed: &Typed) -> Option<Resolved> {
         let here = |type_name: TypeName| Resolved { type_name, file: self.file, guessed: false };
         match typed {

@@ -71,6 +71,7 @@ fn implements_a_framework_interface(method: Node<'_>, name: &str) -> bool {
         "Log" => "ILogger",
         "Emit" => "Sink",
         "Report" => "IProgress",
+        "Run" => "IBackgroundTask",
         _ => return false,
     };
     let bases = method.owner().and_then(|owner| owner.child("base_list")).into_iter().flat_map(Node::children);

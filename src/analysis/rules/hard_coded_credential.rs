@@ -34,13 +34,14 @@ fn check<'a>(file: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     Some(())
 }
 
-/// A licence, sample data, or the throwaway database that Entity Framework's tools connect to.
+/// A licence, an assembly's public key, sample data, or the throwaway database that Entity Framework's tools connect to.
 fn is_no_secret(before: &str, literal: Node<'_>) -> bool {
     let owner = literal.owner();
     let bases = owner.and_then(|owner| owner.child("base_list"));
     let declared = literal.ancestors().find(|outer| outer.is("variable_declarator"));
     let name = declared.map_or("", |declarator| declarator.field_text("name"));
     before.contains("License")
+        || before.to_ascii_lowercase().contains("publickeytoken")
         || ["Sample", "Dummy", "Fake"].iter().any(|word| name.starts_with(word))
         || owner
             .is_some_and(|owner| ["SampleData", "DemoData"].iter().any(|word| owner.field_text("name").contains(word)))

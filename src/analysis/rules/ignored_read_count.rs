@@ -44,10 +44,15 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let message = format!("`{}` may read fewer bytes than asked for, and its count is ignored", call.name);
     check.report(statement, call.name_node, message).exempt(exemption).only_if(move |lookup| {
         let stream = types.iter().flatten().find_map(|typed| lookup.type_of(typed));
-        !lookup.is_test()
-            && stream.is_some_and(|stream| stream.name().ends_with("Stream") && !stream.name().contains("Memory"))
+        !lookup.is_test() && stream.is_some_and(|stream| may_read_short(stream.name()))
     });
     Some(())
+}
+
+/// The streams of COM and WinRT are no `Stream`, and give their count another way.
+fn may_read_short(stream: &str) -> bool {
+    let is_foreign = ["IStream", "IInputStream", "IRandomAccessStream"].iter().any(|name| stream.ends_with(name));
+    stream.ends_with("Stream") && !stream.contains("Memory") && !is_foreign
 }
 
 fn sniffs(member: Node<'_>) -> bool {

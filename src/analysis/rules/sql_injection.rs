@@ -10,9 +10,9 @@ pub const RULE: Rule = Rule {
     fix: "Pass the value as a parameter, or use Entity Framework's `FromSql`, which does.",
     bad: r#"void Find(SqlCommand sql, string name) { sql.CommandText = $"SELECT * FROM Users WHERE Name = '{name}'"; }"#,
     good: r#"void Find(SqlCommand sql, string name) { sql.CommandText = "SELECT * FROM Users WHERE Name = @name"; }"#,
-    quiet: "constants, numbers and other types that cannot hold SQL; names of tables and columns, which cannot be \
-        parameters; values that pass through a call, which may escape them; `FromSql` and the `…Interpolated` \
-        methods; and test code.",
+    quiet: "constants, enums, numbers and other types that cannot hold SQL; values from `IOptions`; names of tables \
+        and columns, which cannot be parameters; values that pass through a call, which may escape them; `FromSql` \
+        and the `…Interpolated` methods; and test code.",
     kinds: &["invocation_expression", "object_creation_expression", "assignment_expression"],
     check,
 };
@@ -77,7 +77,8 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
                 let name = hole.simple_name().to_ascii_lowercase();
                 let names_a_table =
                     ["table", "column", "schema"].iter().any(|word| name.trim_end_matches("name").ends_with(word));
-                if is_value && !is_computed && !name.is_empty() && !names_a_table {
+                let is_configured = hole.text().to_ascii_lowercase().contains("options.value.");
+                if is_value && !is_computed && !name.is_empty() && !names_a_table && !is_configured {
                     suspects.push((check.type_of(hole), is_quoted));
                 }
                 before += "x";
@@ -87,8 +88,8 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let message = "A string is pasted into this SQL statement, so its content can change what the statement does";
     check.report(sql, sql, message).only_if(move |lookup| {
         let may_hold_sql = |(typed, is_quoted): &(Typed, bool)| {
-            let is_constant = lookup.members(typed).iter().any(|(_, member)| member.is_constant);
-            !is_constant && lookup.type_of(typed).map_or(*is_quoted, |resolved| resolved.name() == "string")
+            !lookup.is_constant(typed)
+                && lookup.type_of(typed).map_or(*is_quoted, |resolved| resolved.name() == "string")
         };
         !lookup.is_test() && suspects.iter().any(may_hold_sql)
     });

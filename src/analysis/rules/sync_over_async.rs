@@ -88,7 +88,8 @@ fn is_complete<'a>(access: Node<'a>, task: Node<'a>, check: &Check<'a>) -> bool 
     let collection = task.of_kind("element_access_expression").and_then(|item| item.field("expression"));
     let collection = collection
         .or(lambda_of.and_then(|call| call.receiver))
-        .or(declared.and_then(|declared| declared.field("right")));
+        .or(declared.and_then(|declared| declared.field("right")))
+        .or(declared.and_then(|declared| declared.of_kind("from_clause")?.children().last()));
     let subject = collection.and_then(|items| items.subtree().find(|node| node.is("identifier"))).unwrap_or(task);
     let is_subject = |node: Node<'a>| node.without_configure_await().same_code(subject) || node.same_code(task);
 
