@@ -20,6 +20,30 @@ pub fn next_code_block(text: &str, mut from: usize) -> Option<Range<usize>> {
     }
 }
 
+/// The end of the template that starts at `start`, as in `RenderFragment Hello => @<p>Hi</p>;`.
+pub fn template_end(text: &str, start: usize) -> Option<usize> {
+    let markup = text[start..].strip_prefix("@<")?;
+    let name = &markup[..markup.find(|character: char| character.is_whitespace() || "/>".contains(character))?];
+    let (mut depth, mut at) = (0, start);
+    loop {
+        at += text[at..].find('<')? + 1;
+        let (is_closing, tag) = text[at..].strip_prefix('/').map_or((false, &text[at..]), |tag| (true, tag));
+        if !tag.strip_prefix(name).is_some_and(|rest| rest.starts_with([' ', '\t', '\n', '/', '>'])) {
+            continue;
+        }
+        // A lambda in an attribute has a `>` of its own.
+        let mut is_quoted = false;
+        at += text[at..].find(|character| {
+            is_quoted ^= character == '"';
+            character == '>' && !is_quoted
+        })? + 1;
+        depth += if is_closing { -1 } else { i32::from(!text[..at].ends_with("/>")) };
+        if depth <= 0 {
+            return Some(at);
+        }
+    }
+}
+
 /// What follows each directive of one name, such as `inject`, with its line.
 pub fn directives<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = (u32, &'a str)> {
     (1..).zip(text.lines()).filter_map(move |(number, line)| {

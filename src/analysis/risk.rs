@@ -59,7 +59,10 @@ const LOGIC_NAMES: [&str; 8] =
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Traits {
     roles: [bool; ROLES.len()],
+    /// By its attributes or its folder.
     pub is_test: bool,
+    /// `LabTests.cs` may be the product's, so this counts only where no project says otherwise.
+    pub is_named_like_a_test: bool,
     pub is_migration: bool,
 }
 
@@ -75,7 +78,8 @@ impl Traits {
         let test_attributes = ["Fact", "Theory", "Test", "TestCase", "TestMethod", "TestFixture", "TestClass"];
         Self {
             roles,
-            is_test: is_test_path(source.path)
+            is_named_like_a_test: is_test_path(source.path),
+            is_test: is_in_test_folder(source.path)
                 || test_attributes.iter().any(|name| outline.mentions(&format!("{name}Attribute"))),
             is_migration: outline.mentions("MigrationBuilder") && outline.mentions("Migration"),
         }
@@ -87,10 +91,15 @@ impl Traits {
 }
 
 pub fn is_test_path(path: &str) -> bool {
-    folder_of(path)
-        .split(['/', '.'])
-        .any(|part| matches!(part, "test" | "tests" | "Test" | "Specs") || part.ends_with("Tests"))
-        || stem_of(path).ends_with("Tests")
+    is_in_test_folder(path) || stem_of(path).ends_with("Tests")
+}
+
+fn is_in_test_folder(path: &str) -> bool {
+    // A folder that is just `Specs` often holds a domain's specifications.
+    folder_of(path).contains(".Specs")
+        || folder_of(path)
+            .split(['/', '.'])
+            .any(|part| matches!(part, "test" | "tests" | "Test") || part.ends_with("Tests"))
 }
 
 /// A file's place in the reading order, and why it is there.

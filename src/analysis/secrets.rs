@@ -23,12 +23,12 @@ pub struct Secret {
 /// Words, one of which is in every credential or right before it. Most files have none.
 static HINT: LazyLock<Regex> = LazyLock::new(|| {
     compile(
-        r"(?i:passw|pwd|secret|token[\x22'\]\s]*[=:>]|key[\x22'\]\s]*[=:>])|PRIVATE KEY|NetworkCredential|://[^\s/@]+@|AKIA|gh[pousr]_|github_pat_|xox[abps]-|sk[-_]|AIza|eyJ",
+        r"(?i:passw|pwd|secret|token[\x22'\]\s]*[=:>]|key[\x22'\]\s]*[=:>])|PRIVATE KEY|NetworkCredential|SecurityKey|Bearer |://[^\s/@]+@|AKIA|gh[pousr]_|github_pat_|xox[abps]-|sk[-_]|AIza|eyJ",
     )
 });
 
 /// The first group that took part in a match is the credential.
-static SHAPES: LazyLock<[(&str, Regex); 6]> = LazyLock::new(|| {
+static SHAPES: LazyLock<[(&str, Regex); 8]> = LazyLock::new(|| {
     [
         ("private key", compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----([^-]{40,})")),
         (
@@ -37,6 +37,8 @@ static SHAPES: LazyLock<[(&str, Regex); 6]> = LazyLock::new(|| {
                 r"\b(AKIA[0-9A-Z]{16}|gh[pousr]_\w{30,}|github_pat_\w{30,}|xox[abps]-[\w-]{10,}|sk_(?:live|test)_\w{16,}|sk-[\w-]{20,}|AIza[\w-]{35}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})",
             ),
         ),
+        ("access token", compile(r"\x22Bearer ([\w.~+/=-]{16,})\x22")),
+        ("signing key", compile(r"SecurityKey\(\s*[\w.]*GetBytes\(@?\x22((?:[^\x22\\\n]|\\.)+)\x22")),
         ("password", compile(r"NetworkCredential\([^,()\n]+,\s*@?\x22((?:[^\x22\\\n]|\\.)+)\x22")),
         ("password in a URL", compile(r"://[^\s/:@\x22]+:([^\s/@\x22]+)@")),
         (
@@ -48,7 +50,7 @@ static SHAPES: LazyLock<[(&str, Regex); 6]> = LazyLock::new(|| {
         (
             "credential",
             compile(
-                r"(?i)(?:passw(?:or)?d|pwd|secret|token|(?:api|access|secret|private|signing|encryption|account|jwt|auth)[_-]?key)(?:[\x22'\]]*\s*(?:\{ get;[^}]*\}\s*)?(?:=>?|==|:|\?\?=?)\s*@?\x22((?:[^\x22\\\n]|\\.)+)\x22|>([^<\s]+)</)",
+                r"(?i)(?:passw(?:or)?d|pwd|secret|token|(?:api|access|secret|private|signing|encryption|account|jwt|auth)[_-]?key)(?:[\x22'\]]*\s*(?:\{ get;[^}]*\}\s*)?(?:=>?|==|:|\?\?=?)\s*(?:[\w.]*GetBytes\(|[\w.]+[\[(]\x22[^\x22\n]*\x22[\])]\s*\?\?\s*)?@?\x22((?:[^\x22\\\n]|\\.)+)\x22|>([^<\s]+)</)",
             ),
         ),
     ]
@@ -166,7 +168,14 @@ fn is_credible(kind: &str, lead: &str, value: &str) -> bool {
             let is_setting_name = ["-password", "_password", ":password", ".password", "-key", "-token"]
                 .iter()
                 .any(|ending| lower.ends_with(ending));
-            mixed && long_enough && !is_setting_name && !is_prose_or_path && !is_sample && !repeats_its_name
+            let is_error_code = value.contains('_') && !has(char::is_ascii_lowercase) && value.len() < 16;
+            mixed
+                && long_enough
+                && !is_error_code
+                && !is_setting_name
+                && !is_prose_or_path
+                && !is_sample
+                && !repeats_its_name
         }
         _ => !is_sample && !repeats_its_name && !value.contains('{'),
     }

@@ -37,6 +37,7 @@ pub fn take_back_traits(facts: &mut FileFacts, old: Option<&FileFacts>, projects
         .max_by_key(|project| project.folder().len());
     let lies_among_tests = is_test_path(owner.map_or(&facts.path, |project| &project.path));
     facts.traits.is_test &= old.map_or(lies_among_tests, |old| old.traits.is_test);
+    facts.traits.is_named_like_a_test &= old.is_none_or(|old| old.traits.is_named_like_a_test);
     facts.traits.is_migration &= old.is_none_or(|old| old.traits.is_migration);
 }
 

@@ -131,13 +131,19 @@ impl Workspace {
         let extension = name.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
         self.focus = match extension.as_str() {
             "cs" | "razor" | "cshtml" => Some(vec![name.to_owned()]),
-            "csproj" => None,
+            "csproj" => {
+                self.follow_links(name);
+                None
+            }
             "sln" | "slnx" => {
                 let text = self.read(name).or_failed(name)?.text;
                 let mut folders = Vec::new();
                 for project in projects::in_solution(&text, &extension).or_failed(name)? {
-                    match self.locate(&project) {
-                        Some(path) => folders.push(folder_of(path).to_owned()),
+                    match self.locate(&project).map(String::from) {
+                        Some(path) => {
+                            folders.push(folder_of(&path).to_owned());
+                            folders.extend(self.follow_links(&path));
+                        }
                         None if self.relative(&project).is_none() => {
                             return Err(Error::usage(format!(
                                 "{name} names {project}, which lies outside its folder: review the folder that holds both, and narrow it with --include"
@@ -151,6 +157,19 @@ impl Workspace {
             _ => return Err(Error::usage(format!("{name} is not a directory, .sln, .slnx, .csproj or .cs file"))),
         };
         Ok(())
+    }
+
+    /// The files and folders of the root that a project links to. Those outside it are named as skipped.
+    fn follow_links(&mut self, project: &str) -> Vec<String> {
+        let mut inside = Vec::new();
+        for source in projects::linked_sources(project, &self.read(project).unwrap_or_default().text) {
+            match self.relative(&source) {
+                Some(folder) if source.ends_with('/') && !folder.is_empty() => inside.push(folder + "/"),
+                Some(file) => inside.push(file),
+                None => self.skipped.push(Skipped::on_purpose(&source, "linked from outside the reviewed folder")),
+            }
+        }
+        inside
     }
 }
 

@@ -73,6 +73,18 @@ pub fn parse(workspace: &Workspace, path: &str, text: &str) -> Project {
     project
 }
 
+/// What a project compiles from outside its own folder, as paths from the root: files, and for a
+/// pattern the folder in which it starts.
+pub fn linked_sources(path: &str, text: &str) -> Vec<String> {
+    let Ok(document) = Document::parse(text) else { return Vec::new() };
+    let linked = included(&document, "Compile").filter(|source| source.starts_with("..") && !source.contains('$'));
+    let fixed_part = |source: &str| match source.split_once('*') {
+        Some((start, _)) => folder_of(start).to_owned(),
+        None => source.to_owned(),
+    };
+    linked.map(|source| format!("{}{}", folder_of(path), fixed_part(&source.replace('\\', "/")))).collect()
+}
+
 /// The properties that a project or props file sets without a condition, and its `Sdk`.
 pub fn properties(text: &str) -> Vec<(String, String)> {
     let Ok(document) = Document::parse(text) else { return Vec::new() };

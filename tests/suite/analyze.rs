@@ -301,3 +301,38 @@ fn a_solution_a_project_or_one_file_can_be_reviewed() {
     );
     repo.run(&["analyze", "App/Both.slnx"]).exits(2).says("outside its folder");
 }
+
+#[test]
+fn a_linked_file_is_reviewed_with_its_solution_or_named_as_skipped() {
+    let links = r#"<Project><ItemGroup><Compile Include="..\Shared\A.cs;..\Common\**\*.cs" /></ItemGroup></Project>"#;
+    let repo = Repo::with(&[
+        ("All.slnx", r#"<Solution><Project Path="App/App.csproj" /></Solution>"#),
+        ("App/App.csproj", links),
+        ("App/Own.cs", "class Own { }"),
+        ("Common/Deep/C.cs", "class C { }"),
+        ("Shared/A.cs", "class A { }"),
+        ("Shared/B.cs", "class B { }"),
+    ]);
+    assert_eq!(
+        rows(&repo.analyze(&["All.slnx"])["files"], &["path"]),
+        ["App/Own.cs", "Common/Deep/C.cs", "Shared/A.cs"]
+    );
+    assert_eq!(rows(&repo.analyze(&["App/App.csproj"])["skipped"], &["path"]), ["../Common/", "../Shared/A.cs"]);
+}
+
+#[test]
+fn a_name_alone_makes_no_test_of_a_products_file() {
+    let paths = ["App/LabTests.cs", "App/Specs/Order.cs", "Loose/JobTests.cs", "Shop.Specs/Steps.cs"];
+    let repo = Repo::with(&[("App/App.csproj", "<Project />")]);
+    paths.iter().for_each(|path| repo.write(path, "class A { }"));
+    assert_eq!(rows(&repo.analyze(&[])["files"], &["is_test"]), ["false", "false", "true", "true"]);
+}
+
+#[test]
+fn a_razor_template_is_markup_and_the_code_after_it_is_analysed() {
+    let page = "@code {\n    RenderFragment Hi => @<div @onclick=\"() => Go()\"><div>It's {</div>\n<br /></div>;\n\
+                RenderFragment Rule => @<hr />;\n    async void Save() { }\n}\n";
+    let report = Repo::with(&[("Page.razor", page)]).analyze(&[]);
+    assert_eq!(places(&report), ["Page.razor 5 async-void"]);
+    assert_eq!(rows(&report["razor_files"], &["notes"]), ["[]"]);
+}

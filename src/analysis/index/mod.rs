@@ -72,7 +72,8 @@ impl Index {
     }
 
     pub fn is_test(&self, file: usize) -> bool {
-        self.files[file].traits.is_test || self.project_of(file).is_some_and(Project::is_test)
+        let traits = &self.files[file].traits;
+        traits.is_test || self.project_of(file).map_or(traits.is_named_like_a_test, Project::is_test)
     }
 
     pub fn outline(&self, id: TypeId) -> &TypeOutline {

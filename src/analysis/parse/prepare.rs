@@ -59,6 +59,11 @@ impl Lexer<'_, '_> {
                     self.out.comments.push(self.at..end);
                     self.gap(end);
                 }
+                b'@' if one_block && bytes.get(self.at + 1) == Some(&b'<') => {
+                    // One that is never closed takes the block's brace with it, and the parser says so.
+                    let end = razor::template_end(self.text, self.at).unwrap_or(self.text.len());
+                    self.stand_in(b"null", end);
+                }
                 b'"' | b'$' | b'@' if let Some(end) = string_end(bytes, self.at) => self.string(end),
                 b'\'' if let Some(end) = character_end(bytes, self.at) => self.stand_in(b"'c'", end),
                 b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => self.word(),

@@ -30,7 +30,9 @@ pub fn best_effort(clause: Node<'_>) -> Option<&'static str> {
         .ancestors()
         .take_while(|outer| Some(*outer) != function)
         .any(|outer| matches!(outer.kind(), "catch_clause" | "finally_clause"));
-    let cleans_up = only_cleans_up(body) || member.is("destructor_declaration") || is_named(&SHUTS_DOWN);
+    // `CloseAccount` is no clean-up.
+    let saves = body.subtree().filter_map(Node::as_call).any(|call| call.name.starts_with("SaveChanges"));
+    let cleans_up = only_cleans_up(body) || member.is("destructor_declaration") || (is_named(&SHUTS_DOWN) && !saves);
     let is_an_attempt = function.into_iter().chain([member]).any(|named| promises_an_attempt(named.field_text("name")));
     let must_not_throw = matches!(member.kind(), "property_declaration" | "indexer_declaration")
         || (member.is("constructor_declaration") && member.has_modifier("static"));

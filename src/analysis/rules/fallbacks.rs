@@ -107,8 +107,7 @@ fn converts(call: Call<'_>) -> bool {
     let Some(receiver) = call.receiver else { return false };
     let is_helper = receiver.simple_name().trim_end_matches('s').ends_with("Helper");
     let has_try_parse = call.name == "Parse" && receiver.is("predefined_type");
-    let runs_a_query =
-        matches!(call.name, "ToList" | "ToArray" | "First" | "FirstOrDefault") && receiver.text().starts_with('_');
+    let runs_a_query = matches!(call.name, "ToList" | "ToArray" | "First" | "FirstOrDefault") && is_a_store(receiver);
     !has_try_parse
         && !runs_a_query
         && (VERBS.iter().any(|verb| starts_with_word(call.name, verb))
@@ -118,4 +117,10 @@ fn converts(call: Call<'_>) -> bool {
                 .is_some_and(|(_, target)| target.starts_with(char::is_uppercase) && is_helper)
             || COLLECTS.contains(&call.name)
             || OWNERS.iter().any(|owner| call.is_on(owner)))
+}
+
+/// A field, or something that is named like a database.
+fn is_a_store(receiver: Node<'_>) -> bool {
+    let root = receiver.text().split(['.', '(']).next().unwrap_or_default().trim().to_ascii_lowercase();
+    root.starts_with('_') || ["db", "dbcontext", "database", "repository"].iter().any(|name| root.ends_with(name))
 }

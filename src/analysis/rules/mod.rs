@@ -6,6 +6,7 @@ mod catches;
 mod check;
 mod database;
 mod fallbacks;
+mod pieces;
 
 mod async_void;
 mod async_void_lambda;

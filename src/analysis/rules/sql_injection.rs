@@ -1,5 +1,6 @@
+use super::pieces::{Piece, pieces_of};
 use super::{Check, Node, Rule, Severity};
-use crate::analysis::infer::Typed;
+use crate::analysis::infer::{TypeName, Typed};
 
 pub const RULE: Rule = Rule {
     id: "sql-injection",
@@ -38,11 +39,6 @@ const METHODS: [&str; 18] = [
     "PrepareStatement",
 ];
 
-enum Piece<'a> {
-    Text(&'a str),
-    Hole(Node<'a>),
-}
-
 fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let sql = match node.kind() {
         "assignment_expression" => node
@@ -56,7 +52,7 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
             node.as_call().filter(|call| METHODS.contains(&call.name.trim_end_matches("Async")))?.arguments().next()?
         }
     };
-    let pieces = pieces_of(last_assigned(sql).or_else(|| check.locals.initial_value(sql)).unwrap_or(sql));
+    let pieces = pieces_of(sql, &check.locals);
     let Some(Piece::Text(start)) = pieces.first() else { return None };
     let verb = start.split_whitespace().next()?.to_ascii_uppercase();
     if !["SELECT", "INSERT", "UPDATE", "DELETE", "EXEC", "EXECUTE", "WITH", "MERGE"].contains(&verb.as_str()) {
@@ -78,7 +74,12 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
                 let names_a_table =
                     ["table", "column", "schema"].iter().any(|word| name.trim_end_matches("name").ends_with(word));
                 let is_configured = hole.text().to_ascii_lowercase().contains("options.value.");
-                if is_value && !is_computed && !name.is_empty() && !names_a_table && !is_configured {
+                let names_a_parameter = !is_quoted && name.contains("param");
+                if is_value && is_from_the_request(check.locals.initial_value(hole).unwrap_or(hole)) {
+                    suspects.push((Typed::Declared(TypeName::plain("string")), is_quoted));
+                } else if is_value
+                    && !(is_computed || name.is_empty() || names_a_table || names_a_parameter || is_configured)
+                {
                     suspects.push((check.type_of(hole), is_quoted));
                 }
                 before += "x";
@@ -96,48 +97,10 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     Some(())
 }
 
-/// One variable often holds several statements in turn.
-fn last_assigned(variable: Node<'_>) -> Option<Node<'_>> {
-    let assigns = |node: &Node<'_>| {
-        node.is("assignment_expression")
-            && node.field_text("operator") == "="
-            && node.field_text("left") == variable.text()
-    };
-    variable.of_kind("identifier")?.preceding_in(variable.member()).find(assigns)?.field("right")
-}
-
-/// An interpolated, concatenated or formatted string, in order.
-fn pieces_of(whole: Node<'_>) -> Vec<Piece<'_>> {
-    if let Some(call) = whole.as_call().filter(|call| call.name == "Format") {
-        let arguments: Vec<Node<'_>> = call.arguments().skip_while(|argument| !argument.is("string_literal")).collect();
-        let mut parts = arguments.first().and_then(|format| format.string_content()).unwrap_or_default().split('{');
-        let mut pieces = vec![Piece::Text(parts.next().unwrap_or_default())];
-        for (position, text) in parts.filter_map(|part| part.split_once('}')) {
-            pieces.extend(
-                position
-                    .parse::<usize>()
-                    .ok()
-                    .and_then(|position| arguments.get(position + 1))
-                    .map(|hole| Piece::Hole(*hole)),
-            );
-            pieces.push(Piece::Text(text));
-        }
-        return pieces;
-    }
-    let is_joint = |node: Node<'_>| {
-        matches!(node.kind(), "interpolated_string_expression" | "interpolation")
-            || (node.is("binary_expression") && node.field_text("operator") == "+")
-    };
-    if !is_joint(whole) {
-        return Vec::new();
-    }
-    let parts = whole
-        .descendants_except(|node| !is_joint(node))
-        .filter(|node| !is_joint(*node) && !node.kind().starts_with("interpolation") && node.is_named());
-    parts
-        .map(|node| match node.kind() {
-            "string_content" | "escape_sequence" => Piece::Text(node.text()),
-            _ => node.string_content().map_or(Piece::Hole(node), Piece::Text),
-        })
-        .collect()
+/// ASP.NET's collections of what the client sent hold strings, though no declaration here says so.
+fn is_from_the_request(value: Node<'_>) -> bool {
+    let collection = value.of_kind("element_access_expression").and_then(|item| item.field("expression"));
+    collection.is_some_and(|sent| {
+        sent.simple_name() == "Request" || sent.as_access().is_some_and(|(owner, _)| owner.simple_name() == "Request")
+    })
 }

@@ -84,6 +84,10 @@ fn is_complete<'a>(access: Node<'a>, task: Node<'a>, check: &Check<'a>) -> bool 
     {
         return true;
     }
+    // Each call starts a task of its own, whatever was waited for before.
+    if task.as_call().is_some() {
+        return false;
+    }
     // For `tasks[i]`, or an item of a loop or a query, waiting for the collection is what counts.
     let collection = task.of_kind("element_access_expression").and_then(|item| item.field("expression"));
     let collection = collection
@@ -93,7 +97,12 @@ fn is_complete<'a>(access: Node<'a>, task: Node<'a>, check: &Check<'a>) -> bool 
     let subject = collection.and_then(|items| items.subtree().find(|node| node.is("identifier"))).unwrap_or(task);
     let is_subject = |node: Node<'a>| node.without_configure_await().same_code(subject) || node.same_code(task);
 
-    access.preceding_in(access.member()).take(LOOK_BACK).filter(|earlier| !earlier.contains(access)).any(|earlier| {
+    let is_reassigned = |node: &Node<'a>| node.is("assignment_expression") && node.field_text("left") == task.text();
+    let since_assigned = access
+        .preceding_in(access.member())
+        .take(LOOK_BACK)
+        .take_while(|node| !is_reassigned(node) || is_awaited(*node));
+    since_assigned.filter(|earlier| !earlier.contains(access)).any(|earlier| {
         if earlier.is("await_expression") {
             return earlier
                 .children()
@@ -102,13 +111,25 @@ fn is_complete<'a>(access: Node<'a>, task: Node<'a>, check: &Check<'a>) -> bool 
         }
         match earlier.as_access() {
             Some((receiver, name)) => match name.text() {
-                "IsCompleted" | "IsCompletedSuccessfully" | "Status" | "Wait" | "Result" => is_subject(receiver),
+                "IsCompleted" | "IsCompletedSuccessfully" => is_subject(receiver) && !is_false_at(earlier, access),
+                "Status" | "Wait" | "Result" => is_subject(receiver),
                 "WaitAll" => earlier.parent().is_some_and(|call| waits_for(call, subject, check)),
                 _ => false,
             },
             None => false,
         }
     })
+}
+
+/// As in `await (task = Load())`.
+fn is_awaited(assignment: Node<'_>) -> bool {
+    assignment.ancestors().take(4).any(|outer| outer.is("await_expression"))
+}
+
+/// Whether `place` lies under `if (!test)`.
+fn is_false_at(test: Node<'_>, place: Node<'_>) -> bool {
+    let negation = test.parent().filter(|outer| outer.role() == "condition" && outer.text().starts_with('!'));
+    negation.and_then(|condition| condition.parent()?.field("consequence")).is_some_and(|taken| taken.contains(place))
 }
 
 /// Whether `Task.WhenAll(…)` or the like covers a task, directly or through a list that holds it.
