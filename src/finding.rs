@@ -118,6 +118,11 @@ impl Finding {
         self.identity = digest(&[rule, &squeeze(code)]);
     }
 
+    /// The enclosing member without its type, which is renamed with its file.
+    pub(crate) fn member(&self) -> &str {
+        member_of(&self.symbol)
+    }
+
     pub(crate) fn is_known(&self) -> bool {
         self.baseline == Some(Standing::Known)
     }
@@ -159,6 +164,10 @@ impl Finding {
     }
 }
 
+pub fn member_of(symbol: &str) -> &str {
+    symbol.split_once('.').map_or("", |(_, member)| member)
+}
+
 /// A finding that was left out, and why.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Dropped {
@@ -191,8 +200,8 @@ impl Skipped {
     }
 }
 
-/// One list in file and line order, each finding with its fingerprint. On the same line a tool
-/// wins over the model, and the first of two tools that `agree` wins over the second.
+/// One list in file and line order. On the same line a tool wins over the model, and the first of
+/// two tools that `agree` wins over the second.
 pub fn merge(
     mut findings: Vec<Finding>,
     agree: impl Fn(&Finding, &Finding) -> bool,
@@ -205,23 +214,28 @@ pub fn merge(
     findings.sort_by(|a, b| order(a).cmp(&order(b)));
 
     let mut kept: Vec<Finding> = Vec::new();
-    let mut occurrences: HashMap<[String; 3], u32> = HashMap::new();
-    for mut finding in findings {
+    for finding in findings {
         let winner = kept
             .iter()
             .rev()
             .take_while(|earlier| earlier.file == finding.file && earlier.line == finding.line)
             .filter(|earlier| earlier.source != finding.source)
             .find(|earlier| finding.is_from_model() || agree(earlier, &finding));
-        if let Some(winner) = winner {
-            dropped.push(finding.displaced_by(winner));
-            continue;
+        match winner {
+            Some(winner) => dropped.push(finding.displaced_by(winner)),
+            None => kept.push(finding),
         }
+    }
+    kept
+}
+
+/// Findings that are alike in file, member and code are told apart by their order.
+pub fn give_fingerprints<'a>(findings: impl Iterator<Item = &'a mut Finding>) {
+    let mut occurrences: HashMap<[String; 3], u32> = HashMap::new();
+    for finding in findings {
         let occurrence =
             occurrences.entry([&finding.file, &finding.symbol, &finding.identity].map(String::clone)).or_default();
         finding.fingerprint = digest(&[&finding.file, &finding.symbol, &finding.identity, &occurrence.to_string()]);
         *occurrence += 1;
-        kept.push(finding);
     }
-    kept
 }

@@ -158,7 +158,8 @@ pub fn estimate_coverage(session: &Session, code: &Codebase, files: &[usize]) ->
     const PREAMBLE: u64 = 1_800;
     let per_conversation = session.window().saturating_sub(session.output_cap() + PREAMBLE).clamp(1, WORKING_SET);
     // A conversation takes about three requests, which pay for its code twice.
-    let conversations = (session.budget.max_tokens as f64 / (2 * per_conversation + 3 * PREAMBLE) as f64)
+    let for_reading = session.budget.max_tokens.saturating_sub(3 * PREAMBLE);
+    let conversations = (for_reading as f64 / (2 * per_conversation + 3 * PREAMBLE) as f64)
         .min(f64::from(session.budget.max_requests) / 3.0);
     let mut left = (conversations * per_conversation as f64) as u64;
     let fits = |file: &&usize| {

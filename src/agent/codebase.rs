@@ -41,6 +41,8 @@ pub struct Changed {
     pub distrusted: BTreeSet<(String, u32)>,
     /// Large new files that call themselves generated: rules check them, and a model is not asked to.
     pub withheld: BTreeSet<String>,
+    /// The rule findings that the base had too, where they stand now.
+    pub inherited: Vec<Finding>,
     pub report: ChangeReport,
 }
 

@@ -8,6 +8,8 @@ use crate::text::squeeze;
 /// How far from its stated line a quote may be found.
 const NEARBY: u32 = 6;
 
+pub const MISQUOTED: &str = "the evidence is not on or near that line";
+
 /// Moves the finding to the line of its quote and ties it to the code there, or says why it cannot
 /// stand.
 pub fn ground(finding: &mut Finding, code: &Codebase, shown: &Lines) -> Result<(), &'static str> {
@@ -31,7 +33,7 @@ pub fn ground(finding: &mut Finding, code: &Codebase, shown: &Lines) -> Result<(
         places.retain(|line| keeps(*line));
         places.first().copied().ok_or(reason)
     };
-    narrow(&|_| true, "the evidence is not on or near that line")?;
+    narrow(&|_| true, MISQUOTED)?;
     narrow(&|line| shown.contains(line), "the model was not shown that line")?;
     finding.line = narrow(&|line| code.is_reviewable(&finding.file, line), "the change did not touch that line")?;
 
@@ -49,7 +51,10 @@ fn quoted_lines(quote: &str, lines: &[&str]) -> Option<u32> {
     let mut code = squeeze(lines.first()?);
     let first_length = code.len();
     // A brace or a keyword could be found anywhere, so it counts only as a whole line.
-    if quote.is_empty() || (quote.len() < 4 && quote != code) {
+    let is_an_expression = quote.len() == 3
+        && quote.starts_with(char::is_alphanumeric)
+        && quote.contains(['+', '-', '*', '/', '<', '>', '=']);
+    if quote.is_empty() || (quote.len() < 4 && quote != code && !is_an_expression) {
         return None;
     }
     for (taken, line) in (1..=40).zip(lines[1..].iter().chain([&""])) {

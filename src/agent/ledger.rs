@@ -19,6 +19,8 @@ pub struct Ledger {
     pub opinion: Opinion,
     /// The opinion was the model's last word on the code as it is now.
     pub opinion_is_final: bool,
+    /// This run added lines or findings to what the cache held.
+    pub has_grown: bool,
     /// Tool calls, and how many of them could not be run.
     pub calls: u32,
     pub bad_calls: u32,

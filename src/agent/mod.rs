@@ -20,6 +20,7 @@ pub use change::ChangeAgenda;
 pub use codebase::{Changed, Codebase, FileView};
 pub use consult::consult;
 pub use excerpts::whole_diff;
+pub use grounding::MISQUOTED;
 pub use ledger::{Ledger, SharedLedger};
 
 use crate::budget::Seat;

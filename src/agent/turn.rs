@@ -164,6 +164,7 @@ impl Agent<'_> {
         };
         if let Some(handed_in) = &output.handed_in {
             let is_fruitful = ledger.cover(&std::mem::take(&mut dialogue.seen)) || handed_in.accepted > 0;
+            ledger.has_grown |= is_fruitful;
             dialogue.was_fruitful |= is_fruitful;
             turn.made_progress |= is_fruitful || handed_in.is_done;
             turn.is_done |= handed_in.is_done;

@@ -59,7 +59,7 @@ pub enum Command {
     #[command(after_help = EXAMPLES)]
     Review(ReviewFlags),
     /// Print measurements and rule findings; never calls a model
-    #[command(after_help = ANALYZE_EXAMPLES)]
+    #[command(after_help = ANALYZE_EXAMPLES, alias = "analyse")]
     Analyze(CommonFlags),
     /// Review a change, to standard output
     #[command(after_help = PR_EXAMPLES)]

@@ -9,7 +9,7 @@ use reqwest::Url;
 
 pub use fetch::{Fetched, fetch};
 pub use mcp::HOSTED_MCP;
-pub use post::{Comment, Earlier, PostError, Review, marker};
+pub use post::{Comment, PostError, Review, Said, marker};
 pub use rest::Rest;
 
 use crate::error::{Context, Error, Result};

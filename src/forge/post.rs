@@ -1,6 +1,5 @@
 //! Posting one review, and knowing what earlier runs have posted.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
 use reqwest::StatusCode;
@@ -16,11 +15,11 @@ pub fn marker(key: &str) -> String {
     format!("{MARKER}{key} -->")
 }
 
-#[derive(Default)]
-pub struct Earlier {
-    pub keys: HashSet<String>,
-    /// The key of each of Sterling's line comments, with the path and line on which it stands now.
-    pub places: Vec<(String, String, u64)>,
+/// One thing that an earlier run said.
+pub struct Said {
+    pub key: String,
+    /// The path and line on which its comment stands now, unless a push has outdated it.
+    pub place: Option<(String, u64)>,
 }
 
 pub struct Review {
@@ -51,20 +50,15 @@ impl From<Error> for PostError {
 
 impl Rest {
     /// Reads every page of comments and reviews. Resolved and outdated threads are among them.
-    pub async fn earlier(&self) -> Result<Earlier> {
-        let mut earlier = Earlier::default();
+    pub async fn earlier(&self) -> Result<Vec<Said>> {
+        let mut earlier = Vec::new();
         for kind in ["comments", "reviews"] {
             for posted in self.list(&format!("pulls/{}/{kind}", self.pull.number)).await? {
                 // Quoted code stands within a line, so it cannot pass for a marker.
                 let lines = posted["body"].as_str().unwrap_or_default().lines();
-                let keys: Vec<&str> =
-                    lines.filter_map(|line| line.trim_end().strip_prefix(MARKER)?.strip_suffix(" -->")).collect();
-                if let (Some(key), Some(path), Some(line)) =
-                    (keys.first(), posted["path"].as_str(), posted["line"].as_u64())
-                {
-                    earlier.places.push(((*key).into(), path.into(), line));
-                }
-                earlier.keys.extend(keys.into_iter().map(String::from));
+                let keys = lines.filter_map(|line| line.trim_end().strip_prefix(MARKER)?.strip_suffix(" -->"));
+                let place = posted["path"].as_str().map(String::from).zip(posted["line"].as_u64());
+                earlier.extend(keys.map(|key| Said { key: key.into(), place: place.clone() }));
             }
         }
         Ok(earlier)

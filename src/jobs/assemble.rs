@@ -4,14 +4,14 @@ use std::mem::take;
 
 use tracing::Span;
 
-use crate::agent::{Codebase, Ending, Ledger};
+use crate::agent::{Codebase, Ending, Ledger, MISQUOTED};
 use crate::analysis::rules::Rule;
 use crate::error::{Error, Result};
-use crate::finding::{Finding, Skipped, merge};
+use crate::finding::{Finding, Skipped, give_fingerprints, merge};
 use crate::model::{Session, mark_failed, record_usage};
 use crate::report::{FileReport, Opinion, Report, Run, Style};
 use crate::run::Stop;
-use crate::text::count;
+use crate::text::{count, some_of};
 
 /// What came of wanting a model.
 pub enum Judgment {
@@ -73,6 +73,7 @@ impl Judgment {
             invalid_tool_calls: ledger.bad_calls,
             latencies,
             opening_tokens: session.learnt().opening_tokens,
+            added_anything: ledger.has_grown,
         };
         Ok(Self::Given(Box::new((ledger, run)), ending.error))
     }
@@ -133,6 +134,7 @@ pub fn report(code: &mut Codebase, judgment: Option<Judgment>) -> Report {
         });
     }
     notices.extend(run.as_ref().and_then(|run| about_the_run(run, error)));
+    notices.extend(unverified(&ledger, code));
     notices.append(&mut code.notices);
     let failures = skipped.iter().filter(|skipped| skipped.failed).count();
     notices.extend((failures > 0).then(|| {
@@ -144,7 +146,9 @@ pub fn report(code: &mut Codebase, judgment: Option<Judgment>) -> Report {
     }
     code.findings.extend(ledger.findings().cloned());
     code.dropped.append(&mut ledger.dropped);
-    let findings = merge(take(&mut code.findings), say_the_same, &mut code.dropped);
+    let mut findings = merge(take(&mut code.findings), say_the_same, &mut code.dropped);
+    // What a change inherits comes first, so that a copy of it does not take its fingerprint.
+    give_fingerprints(code.change.iter_mut().flat_map(|change| &mut change.inherited).chain(&mut findings));
     code.dropped.sort();
     code.dropped.dedup();
     // Notes from the middle of a review are no verdict on the whole.
@@ -170,6 +174,23 @@ pub fn report(code: &mut Codebase, judgment: Option<Judgment>) -> Report {
 fn say_the_same(first: &Finding, second: &Finding) -> bool {
     first.rule == second.rule
         || Rule::find(&first.rule).is_some_and(|rule| rule.equivalents.contains(&second.rule.as_str()))
+}
+
+/// A model whose findings all failed the check did not call the code clean.
+fn unverified(ledger: &Ledger, code: &Codebase) -> Option<String> {
+    let places: Vec<String> = ledger
+        .dropped
+        .iter()
+        .filter(|dropped| dropped.reason == MISQUOTED && code.in_scope(&dropped.file))
+        .map(|dropped| format!("{}:{}", dropped.file, dropped.line))
+        .collect();
+    (!places.is_empty() && ledger.findings().next().is_none()).then(|| {
+        format!(
+            "The model did not call this code clean: {} left out for misquoting it ({}).",
+            count(places.len(), "finding") + if places.len() == 1 { " was" } else { " were" },
+            some_of(&places, 3)
+        )
+    })
 }
 
 fn without_model(judgment: &Judgment) -> String {

@@ -2,7 +2,7 @@
 //!
 //! No entry holds a line number or a model's words, so it outlives edits around it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ use crate::analysis::MemberKind;
 use crate::analysis::grade::Grade;
 use crate::atomic;
 use crate::error::{Context, Error, Result};
-use crate::finding::{ANALYZER, Finding, MODEL, SHORT_ID, Severity, Standing};
+use crate::finding::{ANALYZER, Finding, MODEL, SHORT_ID, Severity, Standing, member_of};
 use crate::report::{BaselineReport, FileReport, Fixed, Report};
 use crate::settings::{check_version, read_named_file};
 use crate::text::{digest, name_of};
@@ -51,7 +51,7 @@ struct Entry {
 struct GradeEntry {
     file: String,
     grade: Grade,
-    /// A hash of its members' names, by which it is known after a rename.
+    /// Hashes of a few of its members' names, by which it is known after a rename.
     members: String,
 }
 
@@ -60,6 +60,8 @@ pub struct Sight<'a> {
     pub exists: &'a dyn Fn(&str) -> bool,
     /// The sources that ran, beside the rules and the model.
     pub tools: &'a HashSet<String>,
+    /// The findings that a change did not bring. They are in no report, but have their entries.
+    pub inherited: &'a [Finding],
 }
 
 /// Hides one finding for good. `id` is its fingerprint, or the first eight or more characters of it.
@@ -154,8 +156,8 @@ impl Baseline {
         let gone: Vec<&GradeEntry> = self.grades.iter().filter(|entry| !(sight.exists)(&entry.file)).collect();
         for file in report.files.iter_mut().chain(&mut report.razor_files).filter(|file| file.grade > Grade::A) {
             let renamed = || {
-                gone.iter()
-                    .find(|entry| name_of(&entry.file) == name_of(&file.path) || entry.members == members_of(file))
+                let own = members_of(file);
+                gone.iter().find(|entry| name_of(&entry.file) == name_of(&file.path) || are_alike(&entry.members, &own))
             };
             file.earlier_grade =
                 file.earlier_grade.max(by_path.get(&*file.path).copied().or_else(|| Some(renamed()?.grade)));
@@ -216,12 +218,11 @@ impl Baseline {
 
     /// Each finding's entry, if it has one, and the entries that are left. The surest pairs go first.
     fn pair(&self, report: &Report, sight: &Sight<'_>) -> (Vec<Option<&Entry>>, Vec<&Entry>) {
-        let member = |symbol: &'_ str| symbol.split_once('.').map_or("", |(_, member)| member).to_owned();
         let is_gone = |entry: &Entry| !(sight.exists)(&entry.file);
         let is_member_gone = |entry: &Entry| {
             report
                 .file(&entry.file)
-                .is_some_and(|file| file.all_members().all(|own| *own.name != member(&entry.symbol)))
+                .is_some_and(|file| file.all_members().all(|own| *own.name != *member_of(&entry.symbol)))
         };
         type IsSame<'a> = &'a dyn Fn(&Entry, &Finding) -> bool;
         let tests: [IsSame<'_>; 4] = [
@@ -231,15 +232,17 @@ impl Baseline {
                     && (entry.file == finding.file || is_gone(entry) || is_member_gone(entry))
             },
             &|entry, finding| {
-                member(&entry.symbol) == member(&finding.symbol) && (entry.file == finding.file || is_gone(entry))
+                member_of(&entry.symbol) == finding.member() && (entry.file == finding.file || is_gone(entry))
             },
             &|entry, finding| entry.file == finding.file && is_member_gone(entry),
         ];
         let mut by_code: HashMap<&str, Vec<&Entry>> = HashMap::new();
         self.findings.iter().for_each(|entry| by_code.entry(&entry.code).or_default().push(entry));
-        let mut pairs = vec![None; report.findings.len()];
+        let mut pairs = vec![None; sight.inherited.len() + report.findings.len()];
         for (pass, is_same) in tests.iter().enumerate() {
-            for (finding, pair) in report.findings.iter().zip(&mut pairs).filter(|(_, pair)| pair.is_none()) {
+            for (finding, pair) in
+                sight.inherited.iter().chain(&report.findings).zip(&mut pairs).filter(|(_, pair)| pair.is_none())
+            {
                 // A dismissal of a finding that was in no baseline has nothing but its id.
                 let codes = [Some(&*finding.identity), (pass == 0).then_some("")];
                 *pair = codes.into_iter().flatten().find_map(|code| {
@@ -250,7 +253,7 @@ impl Baseline {
         }
         let mut left: Vec<&Entry> = by_code.into_values().flatten().collect();
         left.sort();
-        (pairs, left)
+        (pairs.split_off(sight.inherited.len()), left)
     }
 }
 
@@ -269,8 +272,15 @@ impl Entry {
     }
 }
 
-/// Constructors are left out: they are renamed with their file.
+/// The lowest hashes of the names: a sample that a small edit hardly changes. Constructors are left
+/// out, as they are renamed with their file.
 fn members_of(file: &FileReport) -> String {
     let members = file.all_members().filter(|member| member.kind != MemberKind::Constructor);
-    digest(&members.map(|member| &*member.name).collect::<Vec<_>>())
+    let hashes: BTreeSet<String> = members.map(|member| digest(&[&member.name])[..6].into()).collect();
+    hashes.into_iter().take(6).collect::<Vec<_>>().join(" ")
+}
+
+fn are_alike(earlier: &str, now: &str) -> bool {
+    let [earlier, now] = [earlier, now].map(|sample| sample.split(' ').collect::<HashSet<_>>());
+    2 * earlier.intersection(&now).count() >= earlier.len().max(now.len())
 }

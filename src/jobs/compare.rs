@@ -194,13 +194,14 @@ fn keep_what_is_new(code: &mut Codebase, before: &HashMap<String, Before>) {
         then.rule == now.rule && file.is_some_and(|file| file.old_line(now.line) == Some(then.line))
     };
     let moved = |then: &Finding, now: &Finding| (&then.identity, &then.symbol) == (&now.identity, &now.symbol);
-    let (mut new, mut dropped) = (code.findings.clone(), Vec::new());
+    let (mut new, mut inherited) = (code.findings.clone(), Vec::new());
     for is_same in [&stayed as &dyn Fn(&Finding, &Finding) -> bool, &moved] {
-        let old = new.extract_if(.., |now| {
+        inherited.extend(new.extract_if(.., |now| {
             earlier.iter().position(|then| is_same(then, now)).map(|at| earlier.swap_remove(at)).is_some()
-        });
-        dropped.extend(old.map(|finding| finding.dropped("it was there before the change")));
+        }));
     }
+    let mut dropped: Vec<Dropped> =
+        inherited.iter().map(|finding| finding.dropped("it was there before the change")).collect();
     let mut findings = Vec::new();
     for finding in new {
         // The base did not have it, so an edit elsewhere in its member caused it.
@@ -213,6 +214,9 @@ fn keep_what_is_new(code: &mut Codebase, before: &HashMap<String, Before>) {
     }
     code.findings = findings;
     code.dropped.extend(dropped);
+    if let Some(change) = &mut code.change {
+        change.inherited = inherited;
+    }
 }
 
 /// Puts a tool's finding on the nearest touched line of its own code, or else of `around`.

@@ -28,7 +28,7 @@ impl Destinations {
             check_is_ours(default)?;
             check_writable(default)?;
         }
-        Ok(destinations)
+        destinations.distinct()
     }
 
     /// The places that the request names, each known to be writable.
@@ -41,12 +41,19 @@ impl Destinations {
             .chain(request.also.iter().map(|(format, output)| (*format, path_of(output))))
             .collect();
         all.iter().filter_map(|(_, path)| path.as_deref()).try_for_each(check_writable)?;
-        let mut files =
-            all.iter().filter_map(|(_, path)| std::path::absolute(path.as_ref()?).ok()).filter(|path| !is_stream(path));
+        Self(all).distinct()
+    }
+
+    fn distinct(self) -> Result<Self> {
+        let real = |path: &PathBuf| {
+            let path = std::path::absolute(path).ok()?;
+            Some(dunce::canonicalize(path.parent()?).ok()?.join(path.file_name()?))
+        };
+        let mut files = self.0.iter().filter_map(|(_, path)| real(path.as_ref()?)).filter(|path| !is_stream(path));
         let mut seen = HashSet::new();
         match files.find(|path| !seen.insert(path.clone())) {
             Some(twice) => Err(Error::usage(format!("two reports would be written to {}", twice.display()))),
-            None => Ok(Self(all)),
+            None => Ok(self),
         }
     }
 
@@ -67,7 +74,9 @@ impl Destinations {
             text: String::new(),
             exit_code,
         };
-        let got_nothing = wanted_a_model && Marker::for_report(&outcome.report) == Marker::Measured;
+        let has_only_the_cache = outcome.report.run.as_ref().is_some_and(|run| !run.complete && !run.added_anything);
+        let got_nothing =
+            wanted_a_model && (has_only_the_cache || Marker::for_report(&outcome.report) == Marker::Measured);
         for (position, (format, path)) in self.0.iter().enumerate() {
             let Some(path) = path else {
                 outcome.text += &outcome.report.display(*format);

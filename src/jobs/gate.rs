@@ -15,7 +15,7 @@ pub struct Gate {
     pub fail_on: Option<Severity>,
     /// Fail on a file with a grade below this one.
     pub min_grade: Option<Grade>,
-    /// Count the model's findings too. Without this, a gate is repeatable.
+    /// Count the model's findings too, and fail if no model read the code. Without this, a gate is repeatable.
     pub count_model: bool,
     /// Count only what is new or worse than in this file.
     pub baseline: Option<PathBuf>,
@@ -77,6 +77,7 @@ impl Gate {
         );
         let unread = report.change.iter().flat_map(|change| &change.unread).filter(|_| self.count_model);
         fail(unread.cloned().collect(), "changed file", "not read in full by the model".into());
+        reasons.extend((self.count_model && went_unread(report)).then(|| "no model read any of the code".into()));
         reasons
     }
 
@@ -87,5 +88,16 @@ impl Gate {
     pub(super) fn verdict(&self, report: &Report) -> Option<GateReport> {
         let reasons = self.check(report);
         self.is_asked_for().then_some(GateReport { passed: reasons.is_empty(), reasons })
+    }
+}
+
+/// Whether there was code for a model, and none read it. With a model, a change names its unread files instead.
+fn went_unread(report: &Report) -> bool {
+    match (&report.change, &report.run) {
+        (Some(change), run) => {
+            run.is_none() && change.files.iter().any(|file| file.grade.is_some() && !file.added_lines.is_empty())
+        }
+        (None, Some(run)) => run.lines_read == 0 && run.lines_total > 0,
+        (None, None) => report.all_files().next().is_some(),
     }
 }

@@ -122,9 +122,10 @@ fn announce(session: &Session, code: &Codebase, files: usize, unread: &[usize]) 
     } else {
         String::new()
     };
-    let reach = match covered == unread.len() {
-        true => "should cover them all".into(),
-        false => format!(
+    let reach = match covered {
+        _ if covered == unread.len() => "should cover them all".into(),
+        0 => "may not cover even the riskiest".into(),
+        _ => format!(
             "cover about the {} riskiest, {}% of the lines",
             thousands(covered),
             lines(&unread[..covered]) * 100 / lines(unread).max(1)

@@ -18,6 +18,7 @@ mod pipeline;
 mod policy;
 mod post;
 mod pr;
+mod repeats;
 mod review;
 mod shares;
 mod survey;

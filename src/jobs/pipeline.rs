@@ -94,7 +94,8 @@ impl Pipeline {
             |change: &Changed, path: &str| change.files.iter().all(|file| file.old_path.as_deref() != Some(path));
         let exists =
             |path: &str| code.workspace.has(path) || code.change.as_ref().is_some_and(|change| stays(change, path));
-        let sight = Sight { exists: &exists, tools: &tools };
+        let inherited = code.change.as_ref().map_or(&[][..], |change| &change.inherited);
+        let sight = Sight { exists: &exists, tools: &tools, inherited };
         let renewed = self.replaced.as_ref().map(|replaced| replaced.renewed(&report, &sight));
         self.baseline.iter().for_each(|baseline| baseline.apply(&mut report, &sight));
         report.gate = request.gate.verdict(&report);

@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 
+use super::repeats;
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::forge::{Comment, Earlier, PostError, Rest, Review, marker};
+use crate::forge::{Comment, PostError, Rest, Review, marker};
 use crate::report::{Report, comments};
 use crate::run::Events;
 use crate::text::{count, digest};
 
 /// More comments in one review run into GitHub's limit on new content. The rest go in the body.
 const LINE_COMMENTS: usize = 30;
-const BY_A_MODEL: &str = "model-";
 
 pub struct Target {
     pub rest: Rest,
@@ -23,9 +23,9 @@ pub struct Target {
 impl Target {
     pub async fn post(&self, report: &Report, events: &Events) -> Result<()> {
         let earlier = self.rest.earlier().await?;
-        let new: Vec<&Finding> = report.news().filter(|finding| !was_said(&earlier, report, finding)).collect();
+        let new = repeats::not_said_yet(report, &earlier);
         // Silence means that all is well, so a review with gaps says so, once.
-        let gaps = gaps(report).filter(|key| !earlier.keys.contains(key));
+        let gaps = gaps(report).filter(|key| earlier.iter().all(|said| said.key != *key));
         if new.is_empty() && gaps.is_none() {
             events.note("Nothing new to post on the pull request");
             return Ok(());
@@ -36,7 +36,7 @@ impl Target {
             self.with_hunks.contains(&report.whole_path(finding))
                 && room.checked_sub(1).map(|rest| room = rest).is_some()
         });
-        let mark = |finding: &Finding| marker(&key(report, finding));
+        let mark = |finding: &Finding| marker(&repeats::key(report, finding));
         let body = |listed: &[&Finding]| {
             comments::summary(report, new.len(), listed, mark) + &gaps.as_deref().map(marker).unwrap_or_default()
         };
@@ -61,24 +61,6 @@ impl Target {
         }
         Ok(())
     }
-}
-
-fn key(report: &Report, finding: &Finding) -> String {
-    let kind = if finding.is_from_model() { BY_A_MODEL } else { "" };
-    format!("{kind}{}", digest(&[&report.style.repository_prefix, &finding.fingerprint]))
-}
-
-/// A model may pick the next line for the same concern, so its earlier comment there counts too,
-/// unless that one still belongs to another finding.
-fn was_said(earlier: &Earlier, report: &Report, finding: &Finding) -> bool {
-    let has_moved_here = |(posted, path, line): &(String, String, u64)| {
-        posted.starts_with(BY_A_MODEL)
-            && *path == report.whole_path(finding)
-            && line.abs_diff(finding.line.into()) <= 1
-            && report.findings.iter().all(|other| key(report, other) != *posted)
-    };
-    earlier.keys.contains(&key(report, finding))
-        || (finding.is_from_model() && earlier.places.iter().any(has_moved_here))
 }
 
 /// A key for what the review could not cover, if there is any such thing.

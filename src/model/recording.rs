@@ -51,8 +51,9 @@ enum Outcome {
 pub struct Recorder {
     model: Arc<dyn Model>,
     path: PathBuf,
-    /// Written with the first turn, so that a run that never starts leaves an earlier recording whole.
-    header: Mutex<Option<RecordingHeader>>,
+    /// The lines until the first reply. They wait for it, so that a run that gets none leaves an
+    /// earlier recording whole.
+    opening: Mutex<Option<String>>,
 }
 
 impl Recorder {
@@ -61,14 +62,21 @@ impl Recorder {
             return Err(Error::usage(format!("{} is not a Sterling recording, so it is left alone", path.display())));
         }
         atomic::check_writable(path).or_failed(format_args!("cannot write {}", path.display()))?;
-        Ok(Self { model, path: path.into(), header: Mutex::new(Some(header)) })
+        let header = serde_json::to_string(&header).or_failed("cannot write the recording's header")?;
+        Ok(Self { model, path: path.into(), opening: Mutex::new(Some(header + "\n")) })
     }
 
     fn append(&self, turn: &Turn) -> std::io::Result<()> {
-        if let Some(header) = self.header.lock().unwrap_or_else(PoisonError::into_inner).take() {
-            std::fs::write(&self.path, serde_json::to_string(&header)? + "\n")?;
+        let line = serde_json::to_string(turn)? + "\n";
+        let mut opening = self.opening.lock().unwrap_or_else(PoisonError::into_inner);
+        match (opening.take(), &turn.outcome) {
+            (None, _) => File::options().append(true).open(&self.path)?.write_all(line.as_bytes()),
+            (Some(lines), Outcome::Reply(_)) => std::fs::write(&self.path, lines + &line),
+            (Some(lines), Outcome::Error(_)) => {
+                *opening = Some(lines + &line);
+                Ok(())
+            }
         }
-        File::options().append(true).open(&self.path)?.write_all((serde_json::to_string(turn)? + "\n").as_bytes())
     }
 }
 

@@ -21,7 +21,6 @@ impl Marker {
 
     pub fn for_report(report: &Report) -> Self {
         let has_judgment = report.run.as_ref().is_some_and(|run| run.lines_read > 0)
-            || !report.opinion.is_empty()
             || report.findings.iter().any(crate::finding::Finding::is_from_model);
         if has_judgment { Self::WithModel } else { Self::Measured }
     }

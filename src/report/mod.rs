@@ -180,6 +180,9 @@ pub struct Run {
     pub latencies: Vec<f64>,
     #[serde(skip)]
     pub opening_tokens: Option<u64>,
+    /// The model added lines or findings to what the cache held.
+    #[serde(skip)]
+    pub added_anything: bool,
 }
 
 impl Report {

@@ -2,12 +2,13 @@
 
 use super::{BaselineReport, Fixed, Report, Run};
 use crate::finding::{Finding, Severity};
-use crate::text::{count, printable, thousands};
+use crate::text::{count, printable, some_of, thousands};
 
 pub fn summary(report: &Report) -> Vec<String> {
     let mut lines = vec![format!("{} in {}.", tally(&report.findings), size(report))];
     lines.extend(report.run.iter().flat_map(|run| [coverage(report, run), spending(run)]));
     lines.extend(left_out(report));
+    lines.extend(partly_parsed(report));
     lines.extend(report.baseline.iter().map(against));
     if let Some(gate) = &report.gate {
         let is_partial = report.run.as_ref().is_some_and(|run| !run.complete);
@@ -98,6 +99,13 @@ pub fn left_out(report: &Report) -> Option<String> {
         .map(|(number, noun, verb)| format!("{} {verb}", count(number, noun)));
     let parts: Vec<String> = parts.collect();
     (!parts.is_empty()).then(|| format!("Left out: {}; the JSON format lists each with its reason.", parts.join(", ")))
+}
+
+/// The formats of CI systems have no place for a file's notes, so the summary says this.
+fn partly_parsed(report: &Report) -> Option<String> {
+    let broken = report.all_files().filter(|file| file.notes.iter().any(|note| note.starts_with("syntax error")));
+    let paths: Vec<&String> = broken.map(|file| &file.path).collect();
+    (!paths.is_empty()).then(|| format!("A syntax error may hide findings in {}.", some_of(&paths, 3)))
 }
 
 /// The files that could not be analysed, or not cleanly, each with what was the matter.

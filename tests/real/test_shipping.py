@@ -179,8 +179,9 @@ def test_the_scripts_for_gitlab_azure_and_pre_commit_gate_a_change(shell, change
     )
 
     [hook] = load(".pre-commit-hooks.yaml")
-    shell(hook["entry"], PATH=path)
     (code / "Next.cs").write_text(BLOCKS.replace("Job", "Next"))
+    shell(hook["entry"], PATH=path)
+    git("add", "Next.cs")
     assert "Next.cs:3" in shell(hook["entry"], exits=3, PATH=path)
 
 

@@ -120,6 +120,7 @@ fn no_mistake_replaces_a_file_that_is_worth_more() {
     let kept = || ["../turns.jsonl", "../report.json", "Cart.cs"].map(|path| repo.read(path));
     let before = kept();
     repo.review(&server, &["--record", "../turns.jsonl", "--token-budget", "100"]).exits(2);
+    repo.review(&Server::scripted([]), &["--record", "../turns.jsonl"]).exits(1);
     repo.review(&server, &["--record", "Cart.cs"]).exits(2).says("not a Sterling recording");
     repo.review(&Server::model(32_000, |_| Step::Say("Hm.")), &["--output", "../report.json"]).exits(4);
     repo.run(&["analyze", "--output", "../report.json", "--also", "html=../report.json"]).exits(2).says("two reports");

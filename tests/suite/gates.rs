@@ -95,3 +95,47 @@ fn one_baseline_serves_the_repository_and_each_of_its_folders() {
     repo.analyze(&["Shop", "--write-baseline", "../known.json"]);
     has(&repo.run(&KNOWN).exits(0).stdout, "0 new, 0 fixed, 2 known");
 }
+
+#[test]
+fn a_change_that_copies_a_known_finding_within_its_member_fails() {
+    let job = |waits: &str| class("Job", &format!("    void Run(Task work)\n    {{\n{waits}    }}\n"));
+    let repo = Repo::branched(&[("Job.cs", &job("        Log(Load().AsTask().Result);\n"))]);
+    repo.analyze(&["--write-baseline", "../known.json"]);
+    let gate = ["--base", "main", "--baseline", "../known.json", "--fail-on", "warning"];
+    for (body, line) in [
+        ("        Use(Load().AsTask().Result);\n        Log(Load().AsTask().Result);\n", "5 new"),
+        ("        Log(Load().AsTask().Result);\n        Use(Load().AsTask().Result);\n", "6 new"),
+    ] {
+        repo.write("Job.cs", job(body));
+        assert_eq!(rows(&repo.pr(&gate).exits(3).json()["findings"], &["line", "baseline"]), [line]);
+    }
+}
+
+#[test]
+fn a_known_grade_survives_a_rename_with_an_edit() {
+    let repo = Repo::cart();
+    repo.analyze(&["--write-baseline", "../known.json"]);
+    std::fs::remove_file(repo.path("Cart.cs")).unwrap();
+    let gate = [&KNOWN[..3], &["--min-grade", "A"]].concat();
+    repo.write("Basket.cs", CART.replace("    public string Load", "    void Empty() { }\n    public string Load"));
+    repo.run(&gate).exits(0);
+    repo.write("Basket.cs", class("Basket", BLOCKS));
+    repo.run(&gate).exits(3);
+}
+
+#[test]
+fn a_gate_on_the_model_fails_when_no_model_read_the_code() {
+    let repo = Repo::branched(&[("Cart.cs", CART)]);
+    let gate = ["--fail-on", "error", "--gate-model"];
+    repo.review(&Server::scripted([finish(&[])]), &gate).exits(3).says("no model read any of the code");
+    let change = [&["--base", "main"], &gate[..]].concat();
+    repo.pr(&change).exits(0);
+    repo.write("Job.cs", class("Job", ""));
+    repo.pr(&change).exits(3).says("no model read any of the code");
+}
+
+#[test]
+fn a_gate_that_passes_names_a_syntax_error_in_any_format() {
+    let repo = Repo::with(&[("Job.cs", &class("Job", &format!("/*\n{BLOCKS}")))]);
+    repo.run(&["analyze", "--format", "msbuild", "--fail-on", "error"]).exits(0).says("may hide findings in Job.cs");
+}

@@ -152,3 +152,26 @@ fn a_file_that_was_not_fetched_does_not_pass_for_renamed() {
     repo.analyze(&["--write-baseline", "../known.json"]);
     github.review(&["--no-model", "--fail-on", "warning", "--baseline", &repo.outside("known.json")]).exits(3);
 }
+
+#[test]
+fn a_copy_above_a_comment_gets_its_own_and_a_rename_gets_none() {
+    let github = GitHub::start();
+    let push = |path: &str, method: &str, copies: usize| {
+        let body = "        Use(Load().AsTask().Result);\n".repeat(copies);
+        github.push(path, None, &class("Job", &format!("    void {method}()\n    {{\n{body}    }}\n")));
+    };
+    push("Job.cs", "Run", 1);
+    github.review(&POST).exits(0);
+    push("Job.cs", "Start", 1);
+    github.review(&POST).exits(0).says("Nothing new");
+
+    // GitHub moves a comment along with its line.
+    push("Job.cs", "Run", 2);
+    github.pull.lock().unwrap().comments[0]["line"] = 6.into();
+    github.review(&POST).exits(0);
+    assert_eq!(rows(&github.reviews()[1]["comments"], &["line"]), ["5"]);
+
+    github.pull.lock().unwrap().files.clear();
+    push("Work.cs", "Run", 2);
+    github.review(&POST).exits(0).says("Nothing new");
+}

@@ -222,11 +222,31 @@ fn a_model_that_only_talks_or_repeats_itself_ends_with_an_honest_report() {
 
 #[test]
 fn a_run_that_got_nothing_leaves_an_earlier_review_alone() {
-    let repo = Repo::cart();
-    repo.review(&Server::scripted([read("Cart.cs"), finish(&[off_by_one()])]), &[]).exits(0);
+    let repo = Repo::with(&[("Cart.cs", CART), ("Clean.cs", "class Clean { }")]);
+    repo.review(&Server::scripted([read("Clean.cs"), read("Cart.cs"), finish(&[off_by_one()])]), &[]).exits(0);
     let earlier = repo.read("QUALITY.md");
     repo.review(&Server::model(32_000, |_| Step::Say("Hm.")), &["--no-cache"]).exits(4).says("left as it was");
+    repo.review(&Server::scripted([finish(&[])]), &["--no-cache"]).exits(0).says("left as it was");
+    // The cache still holds a summary, and no longer the finding.
+    repo.write("Cart.cs", format!("{CART}// Edited.\n"));
+    repo.review(&Server::model(32_000, |_| Step::Say("Hm.")), &[]).exits(4).says("left as it was");
     assert_eq!(repo.read("QUALITY.md"), earlier);
+}
+
+#[test]
+fn a_review_whose_findings_all_misquote_is_no_all_clear() {
+    let repo = Repo::with(&[("Sum.cs", &class("Sum", "    int Add(int a, int b) => a - b;\n"))]);
+    let review = |evidence: &str| {
+        repo.review(&Server::scripted([read("Sum.cs"), finish(&[finding("Sum.cs", 3, evidence)])]), &["--no-cache"]);
+        repo.read("QUALITY.md")
+    };
+    has(&review("x - y"), "1 finding was left out for misquoting it (Sum.cs:3)");
+    has(&review("a - b"), "Wrong at Sum.cs:3");
+}
+
+#[test]
+fn a_second_format_cannot_take_the_reports_own_path() {
+    Repo::cart().run(&["--no-model", "--also", "json=./QUALITY.md"]).exits(2).says("two reports would be written");
 }
 
 #[test]
