@@ -12,8 +12,8 @@ pub const RULE: Rule = Rule {
     bad: r#"void Find(SqlCommand sql, string name) { sql.CommandText = $"SELECT * FROM Users WHERE Name = '{name}'"; }"#,
     good: r#"void Find(SqlCommand sql, string name) { sql.CommandText = "SELECT * FROM Users WHERE Name = @name"; }"#,
     quiet: "constants, enums, numbers and other types that cannot hold SQL; values from `IOptions`; names of tables \
-        and columns, which cannot be parameters; values that pass through a call, which may escape them; `FromSql` \
-        and the `…Interpolated` methods; and test code.",
+        and columns, which cannot be parameters; a variable that holds a parameter's name; values that pass through \
+        a call, which may escape them; `FromSql` and the `…Interpolated` methods; and test code.",
     kinds: &["invocation_expression", "object_creation_expression", "assignment_expression"],
     check,
 };
@@ -66,21 +66,8 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
             Piece::Hole(hole) => {
                 let is_quoted = before.matches('\'').count() % 2 == 1;
                 let is_value = is_quoted || before.trim_end().ends_with(['=', '<', '>']);
-                let hole = hole.bare();
-                let is_computed = check.locals.initial_value(hole).is_some_and(|value| {
-                    value.is("string_literal") || value.is("conditional_expression") || value.as_call().is_some()
-                });
-                let name = hole.simple_name().to_ascii_lowercase();
-                let names_a_table =
-                    ["table", "column", "schema"].iter().any(|word| name.trim_end_matches("name").ends_with(word));
-                let is_configured = hole.text().to_ascii_lowercase().contains("options.value.");
-                let names_a_parameter = !is_quoted && name.contains("param");
-                if is_value && is_from_the_request(check.locals.initial_value(hole).unwrap_or(hole)) {
-                    suspects.push((Typed::Declared(TypeName::plain("string")), is_quoted));
-                } else if is_value
-                    && !(is_computed || name.is_empty() || names_a_table || names_a_parameter || is_configured)
-                {
-                    suspects.push((check.type_of(hole), is_quoted));
+                if is_value {
+                    suspects.extend(suspect(hole.bare(), is_quoted, check).map(|typed| (typed, is_quoted)));
                 }
                 before += "x";
             }
@@ -95,6 +82,23 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
         !lookup.is_test() && suspects.iter().any(may_hold_sql)
     });
     Some(())
+}
+
+/// The type of a value in the statement, unless its name or its origin clears it.
+fn suspect<'a>(hole: Node<'a>, is_quoted: bool, check: &Check<'a>) -> Option<Typed> {
+    let origin = check.locals.initial_value(hole);
+    if is_from_the_request(origin.unwrap_or(hole)) {
+        return Some(Typed::Declared(TypeName::plain("string")));
+    }
+    let is_computed = origin.is_some_and(|value| {
+        value.is("string_literal") || value.is("conditional_expression") || value.as_call().is_some()
+    });
+    let name = hole.simple_name().to_ascii_lowercase();
+    let names_a_table = ["table", "column", "schema"].iter().any(|word| name.trim_end_matches("name").ends_with(word));
+    let names_a_parameter = !is_quoted && (name.ends_with("parametername") || name.ends_with("paramname"));
+    let is_configured = hole.text().to_ascii_lowercase().contains("options.value.");
+    let is_cleared = is_computed || name.is_empty() || names_a_table || names_a_parameter || is_configured;
+    (!is_cleared).then(|| check.type_of(hole))
 }
 
 /// ASP.NET's collections of what the client sent hold strings, though no declaration here says so.
