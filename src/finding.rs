@@ -118,11 +118,6 @@ impl Finding {
         self.identity = digest(&[rule, &squeeze(code)]);
     }
 
-    /// The enclosing member without its type, which is renamed with its file.
-    pub(crate) fn member(&self) -> &str {
-        member_of(&self.symbol)
-    }
-
     pub(crate) fn is_known(&self) -> bool {
         self.baseline == Some(Standing::Known)
     }
@@ -164,6 +159,7 @@ impl Finding {
     }
 }
 
+/// A symbol without its type, which is renamed with its file.
 pub fn member_of(symbol: &str) -> &str {
     symbol.split_once('.').map_or("", |(_, member)| member)
 }

@@ -114,6 +114,9 @@ impl FileFacts {
     }
 }
 
+/// How the note on a file that does not parse begins.
+pub const SYNTAX_ERROR: &str = "syntax error";
+
 /// The facts of one file, or the reason why it has to be skipped.
 pub fn measure(source: Source<'_>, defined: &[String]) -> Result<FileFacts, String> {
     let secrets = secrets::find(source.text);
@@ -136,7 +139,7 @@ pub fn measure(source: Source<'_>, defined: &[String]) -> Result<FileFacts, Stri
         ..FileFacts::default()
     };
     if let Some(line) = tree.first_error_line() {
-        facts.notes.push(format!("syntax error near line {line}; the rest of the file was analysed"));
+        facts.notes.push(format!("{SYNTAX_ERROR} near line {line}; the rest of the file was analysed"));
     }
     drop(tree);
 

@@ -134,7 +134,7 @@ pub fn report(code: &mut Codebase, judgment: Option<Judgment>) -> Report {
         });
     }
     notices.extend(run.as_ref().and_then(|run| about_the_run(run, error)));
-    notices.extend(unverified(&ledger, code));
+    notices.extend(unverified(&ledger));
     notices.append(&mut code.notices);
     let failures = skipped.iter().filter(|skipped| skipped.failed).count();
     notices.extend((failures > 0).then(|| {
@@ -177,11 +177,11 @@ fn say_the_same(first: &Finding, second: &Finding) -> bool {
 }
 
 /// A model whose findings all failed the check did not call the code clean.
-fn unverified(ledger: &Ledger, code: &Codebase) -> Option<String> {
+fn unverified(ledger: &Ledger) -> Option<String> {
     let places: Vec<String> = ledger
         .dropped
         .iter()
-        .filter(|dropped| dropped.reason == MISQUOTED && code.in_scope(&dropped.file))
+        .filter(|dropped| dropped.reason == MISQUOTED)
         .map(|dropped| format!("{}:{}", dropped.file, dropped.line))
         .collect();
     (!places.is_empty() && ledger.findings().next().is_none()).then(|| {

@@ -232,7 +232,7 @@ impl Baseline {
                     && (entry.file == finding.file || is_gone(entry) || is_member_gone(entry))
             },
             &|entry, finding| {
-                member_of(&entry.symbol) == finding.member() && (entry.file == finding.file || is_gone(entry))
+                member_of(&entry.symbol) == member_of(&finding.symbol) && (entry.file == finding.file || is_gone(entry))
             },
             &|entry, finding| entry.file == finding.file && is_member_gone(entry),
         ];

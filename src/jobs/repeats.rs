@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::finding::Finding;
+use crate::finding::{Finding, member_of};
 use crate::forge::Said;
 use crate::report::Report;
 use crate::text::digest;
@@ -14,7 +14,7 @@ pub fn key(report: &Report, finding: &Finding) -> String {
 
 fn parts(report: &Report, finding: &Finding) -> [String; 4] {
     let finder = if finding.is_from_model() { "model" } else { "tool" };
-    [finder.into(), short(&finding.identity), short(finding.member()), short(&report.whole_path(finding))]
+    [finder.into(), short(&finding.identity), short(member_of(&finding.symbol)), short(&report.whole_path(finding))]
 }
 
 fn short(text: &str) -> String {

@@ -1,6 +1,7 @@
 //! The sentences that account for a run, in plain text, for every format to use.
 
 use super::{BaselineReport, Fixed, Report, Run};
+use crate::analysis::SYNTAX_ERROR;
 use crate::finding::{Finding, Severity};
 use crate::text::{count, printable, some_of, thousands};
 
@@ -103,7 +104,7 @@ pub fn left_out(report: &Report) -> Option<String> {
 
 /// The formats of CI systems have no place for a file's notes, so the summary says this.
 fn partly_parsed(report: &Report) -> Option<String> {
-    let broken = report.all_files().filter(|file| file.notes.iter().any(|note| note.starts_with("syntax error")));
+    let broken = report.all_files().filter(|file| file.notes.iter().any(|note| note.starts_with(SYNTAX_ERROR)));
     let paths: Vec<&String> = broken.map(|file| &file.path).collect();
     (!paths.is_empty()).then(|| format!("A syntax error may hide findings in {}.", some_of(&paths, 3)))
 }
