@@ -66,6 +66,8 @@ pub struct FileLedger {
     pub outdated: Vec<Finding>,
     /// By line, why the model thinks a tool's finding wrong.
     pub disputes: BTreeMap<u32, String>,
+    /// The lines on which it thinks a rule's note harmless.
+    pub harmless: BTreeSet<u32>,
     /// Those that neither a finding nor a dispute has answered.
     pub suspicions: Vec<Suspicion>,
     /// How many questions of a guided review it answered about the file. That is no reading.
@@ -125,7 +127,7 @@ impl Ledger {
         }
         for path in self.files.keys().cloned().collect::<Vec<_>>() {
             let file = self.edit(&path);
-            (file.disputes, file.suspicions) = Default::default();
+            (file.disputes, file.harmless, file.suspicions) = Default::default();
             let findings = std::mem::take(&mut file.findings).into_iter();
             self.closed.extend(findings.map(|found| found.dropped("its model could not drive the review")));
         }

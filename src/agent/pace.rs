@@ -3,7 +3,7 @@
 use crate::model::Session;
 
 /// Where the limits cover all the code. Attention thins out over a longer part.
-const AT_LEISURE: Pace = Pace { part: 22_000, share_of_related: 8 };
+const AT_LEISURE: Pace = Pace { part: 26_000, share_of_related: 8 };
 /// Where they do not, whatever else is sent takes the place of code that nobody has read.
 const IN_HASTE: Pace = Pace { part: 30_000, share_of_related: 32 };
 /// What a numbered line of C# weighs on average.

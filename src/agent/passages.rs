@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use super::ledger::Ledger;
+use super::ledger::{FileLedger, Ledger};
 use super::remarks;
 use super::shown::{Excerpt, GAP, How, Shown, dedent, in_full, margin_of, numbered};
 use crate::analysis::FileFacts;
@@ -115,13 +115,15 @@ impl File<'_> {
     }
 
     fn add_remarks(&self, rows: &mut Rows, mut left: Room) {
-        let (Source { assessment, ledger, .. }, path) = (self.source, &self.facts.path);
+        let (Source { code, assessment, ledger }, path) = (self.source, &self.facts.path);
         let is_shown = |line: u32| rows.contains_key(&line);
         let own = ledger.files.get(path);
         let is_answered = |line: u32| {
-            own.is_some_and(|own| own.disputes.contains_key(&line) || own.findings.iter().any(|own| own.line == line))
+            let is_cleared = |own: &FileLedger| own.disputes.contains_key(&line) || own.harmless.contains(&line);
+            own.is_some_and(|own| is_cleared(own) || own.findings.iter().any(|own| own.line == line))
         };
         let said = remarks::on_lines(assessment, path, |line| is_shown(line) && !is_answered(line), &mut left)
+            + &remarks::escapes(code, path, |line| is_shown(line) && !is_answered(line), &mut left)
             + &remarks::handed_in(ledger, path, is_shown, &mut left);
         if let Some(mut last) = rows.last_entry() {
             last.get_mut().0 += &said;

@@ -28,6 +28,8 @@ pub struct Assessment {
     /// What stands on the pull request, and what the team has turned down there or in the baseline.
     pub said: Vec<Said>,
     pub precedents: Vec<Precedent>,
+    /// A model may set aside the notes that it finds harmless.
+    pub are_notes_judged: bool,
 }
 
 pub struct Rating {
@@ -79,6 +81,7 @@ impl Assessment {
             grades_before,
             said: Vec::new(),
             precedents: Vec::new(),
+            are_notes_judged: false,
         }
     }
 

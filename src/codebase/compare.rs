@@ -81,7 +81,7 @@ impl Survey {
 
         let is_settings = |file: &&ChangedFile| Kind::of(&file.path) == Some(Kind::Settings) && !file.is_deleted;
         let settings = change.files.iter().filter(|file| is_settings(file) && change.is_reviewed(&file.path));
-        let settings = SettingsFiles::search(settings.map(|file| (&*file.path, Some(file))), &workspace, &projects);
+        let settings = SettingsFiles::search(settings.map(|file| (&*file.path, Some(file))), &workspace, &program);
         let project_files = ProjectFiles::of_change(&projects, &change.files, &workspace, &conventions);
         change.bystanders =
             unchanged.iter().map(|file| &file.facts.path).filter(|path| is_wanted(path)).cloned().collect();

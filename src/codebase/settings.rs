@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use crate::analysis::Program;
 use crate::analysis::settings_files::credentials;
 use crate::finding::Finding;
 use crate::settings::own_keys;
@@ -24,23 +25,24 @@ impl SettingsFiles {
     pub(super) fn search<'a>(
         files: impl Iterator<Item = (&'a str, Option<&'a ChangedFile>)>,
         workspace: &Workspace,
-        projects: &[Project],
+        program: &Program,
     ) -> Self {
         let mut all = Self::default();
         for (path, changed) in files {
             match workspace.read(path) {
-                Ok(decoded) => all.add(path, &decoded, changed, projects),
+                Ok(decoded) => all.add(path, &decoded, changed, program),
                 Err(reason) => all.unreadable.push(Skipped::failure(path, reason)),
             }
         }
         all
     }
 
-    fn add(&mut self, path: &str, decoded: &Decoded, changed: Option<&ChangedFile>, projects: &[Project]) {
+    fn add(&mut self, path: &str, decoded: &Decoded, changed: Option<&ChangedFile>, program: &Program) {
         self.paths.push(path.into());
-        let found = credentials(path, &decoded.text, own_keys());
+        let search = |path: &str, text: &str| credentials(path, text, own_keys(), program.app.is_whole);
+        let found = search(path, &decoded.text);
         // As in source, the rule spares tests.
-        let owners = projects.iter().filter(|project| folder_of(path).starts_with(project.folder()));
+        let owners = program.index.projects.iter().filter(|project| folder_of(path).starts_with(project.folder()));
         if found.is_empty() || owners.max_by_key(|project| project.folder().len()).is_some_and(Project::is_test) {
             return;
         }
@@ -54,7 +56,7 @@ impl SettingsFiles {
             let (now, then): (HashSet<String>, Vec<String>) =
                 (decoded.text.lines().map(bare).collect(), before.lines().map(bare).collect());
             let stayed = |finding: &Finding| then.get(finding.line as usize - 1).is_some_and(|line| now.contains(line));
-            self.findings_at_base.extend(credentials(old_path, before, own_keys()).into_iter().filter(stayed));
+            self.findings_at_base.extend(search(old_path, before).into_iter().filter(stayed));
         }
     }
 }

@@ -66,7 +66,7 @@ impl Survey {
         let settings = workspace.files(|kind| kind == Kind::Settings).map(|(path, _)| (path, None));
         let settings =
             settings.filter(|(path, _)| is_wanted(path) && !excluded.matches(path) && !conventions.excludes(path));
-        let settings = SettingsFiles::search(settings, &workspace, &program.index.projects);
+        let settings = SettingsFiles::search(settings, &workspace, &program);
         // What is outside the review is no gap in it.
         for file in &mut skipped {
             file.failed &=

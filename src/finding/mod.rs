@@ -157,6 +157,11 @@ impl Origin {
 }
 
 impl Finding {
+    /// A rule's note that never grows into more, as some do when they are new.
+    pub fn is_open_to_judgment(&self) -> bool {
+        self.origin == Origin::Rule && self.severity == Severity::Info && self.severity_if_new.is_none()
+    }
+
     pub fn is_from_model(&self) -> bool {
         self.origin == Origin::Model
     }

@@ -3,21 +3,25 @@
 use std::collections::HashSet;
 
 use crate::analysis::program::rules::leads::changed_contract;
-use crate::analysis::rules::Found;
+use crate::analysis::rules::{Effort, Found};
 use crate::codebase::{Change, Codebase};
 use crate::finding::{Finding, Triaged};
 
 pub fn in_directory(code: &Codebase) -> Triaged {
-    within(code.program.findings_from(|_| true).0, |path| code.is_in_scope(path)).and(outside_source(code))
+    within(code.program.findings_from(|_| Some(Effort::Full)).0, |path| code.is_in_scope(path))
+        .and(outside_source(code))
 }
 
 /// The head's findings where the change may have brought one, and the base's in the same files. A file
 /// that it leaves alone is one of them when a rule finds more there now, as when a method that it
 /// calls has become async.
 pub fn in_change(code: &Codebase, change: &Change) -> (Triaged, Vec<Finding>) {
+    let near = near_to(code, change);
+    let effort = |path: &str| if near.contains(path) { Effort::Full } else { Effort::ForFindings };
+    let (now, starts) = code.program.findings_from(|path| Some(effort(path)));
     // At the base, only the searches matter that start in a changed file or have a result at the head.
-    let (now, starts) = code.program.findings_from(|_| true);
-    let (then, _) = change.base.findings_from(|path| starts.contains(path) || change.old_paths.contains(path));
+    let matters = |path: &str| starts.contains(path) || change.old_paths.contains(path);
+    let (then, _) = change.base.findings_from(|path| matters(path).then(|| effort(path)));
     fn claim(found: &Finding) -> impl Eq + std::hash::Hash + '_ {
         (
             &found.file,
@@ -43,6 +47,15 @@ pub fn in_change(code: &Codebase, change: &Change) -> (Triaged, Vec<Finding>) {
         now.and(changed_contracts(code, change)).and(outside_source(code)),
         [then, code.settings.findings_at_base.clone(), code.project_files.findings_at_base.clone()].concat(),
     )
+}
+
+/// The changed files, and those that use them or that they use.
+fn near_to<'a>(code: &'a Codebase, change: &'a Change) -> HashSet<&'a str> {
+    let index = code.index();
+    let changed = change.files.iter().filter_map(|file| index.position(&file.path));
+    let near =
+        changed.flat_map(|file| index.dependents[file].iter().chain(&index.dependencies[file]).copied().chain([file]));
+    near.map(|file| &*index.files[file].path).chain(change.old_paths.iter().map(String::as_str)).collect()
 }
 
 fn within(mut found: Triaged, is_wanted: impl Fn(&str) -> bool) -> Triaged {

@@ -16,6 +16,18 @@ pub fn note_disputes(findings: Vec<Finding>, ledger: &Ledger) -> Triaged {
     })
 }
 
+/// A note is true of the code and often deliberate, so a model that has read the code may set it aside.
+pub fn without_harmless_notes(findings: Vec<Finding>, ledger: &Ledger) -> Triaged {
+    Triaged::one_by_one(findings, |found| {
+        let is_harmless = ledger.files.get(&found.file).is_some_and(|file| file.harmless.contains(&found.line));
+        if is_harmless && found.is_open_to_judgment() {
+            Err("a note, which the model found harmless".into())
+        } else {
+            Ok(())
+        }
+    })
+}
+
 /// The model answers a lead with a finding on its line, or with a dispute that says why all is well.
 /// Its own open suspicions are leads too.
 pub fn unanswered(leads: &[Lead], ledger: &Ledger, dropped: &mut Vec<Dropped>) -> Vec<Lead> {

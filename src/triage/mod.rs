@@ -103,6 +103,9 @@ impl Conclusion {
         {
             new.severity = new.severity_if_new.unwrap_or(new.severity);
         }
+        if assessment.are_notes_judged {
+            found = found.then(|kept| merge::without_harmless_notes(kept, ledger));
+        }
         let mut threads = Threads::default();
         if !assessment.said.is_empty() {
             found = found.then(|kept| threads.apply(kept, &assessment.said, code, &coverage));

@@ -14,12 +14,20 @@ const MESSAGES: usize = 20;
 
 impl ChangeSet {
     pub fn from_git(path: &Path, base: &str, head: Option<&str>) -> Result<Self> {
-        let on_disk = head.is_none().then(|| Workspace::open(path)).transpose()?;
+        // Walking the folder takes about as long as asking git for the commits.
+        let absolute = std::path::absolute(path).unwrap_or_default();
+        let folder = absolute.parent().filter(|_| path.is_file()).unwrap_or(&absolute);
+        let commits = || {
+            let git = Git::new(if head.is_none() { folder } else { path });
+            let (tip, last) = (git.commit(base)?, git.commit(head.unwrap_or("HEAD"))?);
+            let fork = git.merge_base(&tip, &last)?;
+            Ok((git.tree(&fork)?, tip, last, fork))
+        };
+        let (on_disk, commits): (_, Result<_>) =
+            rayon::join(|| head.is_none().then(|| Workspace::open(path)).transpose(), commits);
+        let (on_disk, (base_tree, tip, last, fork)) = (on_disk?, commits?);
         let root = on_disk.as_ref().map_or(path, |workspace| &workspace.root).to_owned();
         let (git, is_work_tree) = (Git::new(&root), on_disk.is_some());
-        let (tip, last) = (git.commit(base)?, git.commit(head.unwrap_or("HEAD"))?);
-        let fork = git.merge_base(&tip, &last)?;
-        let base_tree = git.tree(&fork)?;
         let of_head = || match on_disk {
             Some(workspace) => workspace.changed_since(&base_tree),
             None => {

@@ -75,15 +75,16 @@ impl Git {
 
     /// The id of the commit that a revision names.
     pub fn commit(&self, revision: &str) -> Result<String> {
+        let wanted = format!("{revision}^{{commit}}");
+        if let Ok(id) = self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", &wanted]) {
+            return Ok(id.trim().to_owned());
+        }
         let fault = match top_of(&self.folder) {
             Some(_) => "is in a repository that git cannot use",
             None => "is not in a git repository",
         };
         self.text(&["rev-parse", "--git-dir"]).or_usage(format_args!("{} {fault}", self.folder.display()))?;
-        let id =
-            self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")]);
-        let unknown = || Error::usage(format!("git knows no commit `{revision}` here{}", self.shallow_advice()));
-        id.map(|id| id.trim().to_owned()).map_err(|_| unknown())
+        Err(Error::usage(format!("git knows no commit `{revision}` here{}", self.shallow_advice())))
     }
 
     /// Where this folder lies in its repository, such as `src/`.

@@ -204,7 +204,7 @@ fn a_killed_run_resumes_and_a_damaged_cache_is_ignored() {
     has(server.posts()[0].last_text(), "# Next.cs, lines 1-1");
     lacks(server.posts()[0].last_text(), "# Cart.cs");
 
-    for entry in std::fs::read_dir(repo.outside("cache/sterling/ledger-4")).unwrap().map(Result::unwrap) {
+    for entry in std::fs::read_dir(repo.outside("cache/sterling/ledger-5")).unwrap().map(Result::unwrap) {
         #[cfg(unix)]
         assert_eq!(std::os::unix::fs::PermissionsExt::mode(&entry.metadata().unwrap().permissions()) & 0o077, 0);
         std::fs::write(entry.path(), std::fs::read_to_string(entry.path()).unwrap().replace(['1', '8'], "2")).unwrap();

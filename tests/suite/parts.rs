@@ -297,3 +297,54 @@ fn a_recording_of_the_first_release_keeps_its_findings_though_its_conversations_
     assert_eq!(places(&replayed), ["Area1/Part1.cs 1 correctness", "Area2/Part2.cs 1 correctness"]);
     assert_eq!(rows(&json!([replayed["run"]]), &["iterations", "files_read"]), ["3 2"]);
 }
+
+const NOTED: &str = "class Clock
+{
+    string Zone() { try { return Load(); } catch { return null; } }
+    async Task Wait() { Thread.Sleep(5); await Task.Yield(); }
+}
+";
+
+#[test]
+fn a_model_may_set_a_note_aside_but_no_warning_and_nothing_that_a_gate_counts() {
+    let repo = Repo::with(&[("Clock.cs", NOTED)]);
+    let harmless = || {
+        Server::scripted([report(
+            json!({"findings": [], "harmless": ["Clock.cs:3", "Clock.cs:4"], "summary": "Fine.", "done": true}),
+        )])
+    };
+    let server = harmless();
+    let judged = repo.review(&server, &[]).exits(0).json();
+    has(server.posts()[0].last_text(), "note at line 3: Every exception becomes `null`");
+    assert_eq!(places(&judged), ["Clock.cs 4 sleep-in-async"]);
+    assert_eq!(rows(&judged["dropped"], &["line", "reason"]), ["3 a note, which the model found harmless"]);
+
+    let from_the_cache = repo.review(&Server::scripted([]), &[]).exits(0).json();
+    assert_eq!(places(&from_the_cache), places(&judged));
+    let gated = repo.review(&harmless(), &["--fail-on", "info"]).exits(3).json();
+    assert_eq!(places(&gated), ["Clock.cs 3 swallowed-exception", "Clock.cs 4 sleep-in-async"]);
+}
+
+#[test]
+fn the_model_is_told_of_a_failure_that_nothing_catches_in_another_file() {
+    let store = "static class Store
+{
+    public static string Load(string path) => File.ReadAllText(path);
+    public static void Drop(string path) => File.Delete(path);
+}
+";
+    let poller = "class Poller(string path)
+{
+    Timer Start() => new Timer(Tick);
+    void Tick(object state) { Store.Load(path); try { Store.Drop(path); } catch (IOException e) { Log(e); } }
+}
+";
+    let server = Server::model(32_000, read_everything);
+    Repo::with(&[("Store.cs", store), ("Poller.cs", poller)]).review(&server, &[]).exits(0);
+    let opening = server.posts()[0].last_text().to_owned();
+    has(
+        &opening,
+        "if ReadAllText at line 3 throws, nothing catches it up to Poller.Tick, in a callback on another thread",
+    );
+    lacks(&opening, "if Delete");
+}

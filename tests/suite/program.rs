@@ -183,3 +183,59 @@ fn what_can_still_be_kept_out_fails_a_gate_only_where_it_is_new() {
     repo.analyze(&["--write-baseline", "../known.json"]);
     repo.analyze(&["--baseline", "../known.json", "--fail-on", "error"]);
 }
+
+const SLIPS: &str = "class Jobs
+{
+    public async Task Run(int size) { Thread.Sleep(50); await Check(size); }
+    async Task Check(int size) { if (size > 0 && size > 0) await Task.Yield(); size = size; }
+    void Forgotten(string name) { name.Trim(); }
+}
+";
+
+/// A program with so many more files.
+fn application(files: usize) -> Repo {
+    let repo = Repo::generated(files, 1);
+    repo.write(
+        "App.csproj",
+        r#"<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><OutputType>Exe</OutputType></PropertyGroup></Project>"#,
+    );
+    repo.write("Program.cs", "await new Jobs().Run(1);");
+    repo.commit("Start");
+    repo
+}
+
+#[test]
+fn a_whole_application_has_notes_for_what_it_runs_well_with_and_a_change_has_warnings() {
+    let severities = |report: &Value| rows(&report["findings"], &["rule", "severity"]);
+    let expected = |severity: &str| {
+        let doubted = |rule: &str| format!("{rule} {severity}");
+        let mut all = vec![doubted("sleep-in-async"), doubted("identical-operands"), doubted("ignored-result")];
+        all.extend([
+            format!("hard-coded-credential {}", severity.replace("warning", "error")),
+            "self-assignment warning".into(),
+        ]);
+        all.sort();
+        all
+    };
+    for (files, severity) in [(20, "warning"), (100, "info")] {
+        let repo = application(files);
+        repo.write("Jobs.cs", SLIPS);
+        repo.write("appsettings.json", r#"{"Database": "Server=db;User=shop;Password=Wint3r-0ak!"}"#);
+        let sorted = |report: Value| severities(&report).into_iter().collect::<std::collections::BTreeSet<_>>();
+        assert_eq!(Vec::from_iter(sorted(repo.analyze(&[]))), expected(severity));
+        assert_eq!(Vec::from_iter(sorted(repo.pr(&["--base", "HEAD"]).exits(0).json())), expected("warning"));
+    }
+}
+
+#[test]
+fn a_change_owns_a_flow_that_ends_in_a_file_that_it_does_not_even_use() {
+    let relay = "public class Relay(IStore store) { public string Get(string name) => store.Read(name); }";
+    let controller = |name: &str| {
+        format!(
+            "public class FilesController(Relay relay) : Controller {{ public string Show(string name) => relay.Get({name}); }}"
+        )
+    };
+    let repo = Repo::branched(&[("Api.cs", &controller("\"index\"")), ("Relay.cs", relay), ("Store.cs", STORE)]);
+    repo.write("Api.cs", controller("name"));
+    assert_eq!(places(&repo.pr(&["--base", "main"]).exits(0).json()), ["Store.cs 5 path-traversal"]);
+}

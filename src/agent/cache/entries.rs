@@ -1,6 +1,6 @@
 //! The ledger as it is stored.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +24,7 @@ pub struct FileEntry {
     pub outdated: Vec<StoredFinding>,
     pub refused: Vec<StoredDrop>,
     pub disputes: BTreeMap<u32, String>,
+    pub harmless: BTreeSet<u32>,
     pub suspicions: Vec<Suspicion>,
 }
 

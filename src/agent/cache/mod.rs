@@ -23,7 +23,7 @@ use crate::finding::Finding;
 use crate::text::digest;
 use entries::{FileEntry, StoredDrop, SummaryEntry};
 
-pub const FORMAT: &str = "ledger-4";
+pub const FORMAT: &str = "ledger-5";
 
 pub struct Cache {
     store: Store,
@@ -110,6 +110,7 @@ impl Cache {
                 outdated: store_all(&file.outdated),
                 refused: refusals.map(|refusal| StoredDrop::of(&refusal.refused)).collect(),
                 disputes: file.disputes.clone(),
+                harmless: file.harmless.clone(),
                 suspicions: file.suspicions.clone(),
             };
             self.store.write(name, &entry);
@@ -140,6 +141,7 @@ fn unchanged(entry: FileEntry, code: &Codebase, path: &str) -> (FileLedger, Vec<
         earlier: in_place(&entry.earlier),
         outdated: entry.outdated.iter().map(StoredFinding::as_it_was).collect(),
         disputes: entry.disputes,
+        harmless: entry.harmless,
         suspicions: entry.suspicions,
         ..FileLedger::default()
     };

@@ -183,7 +183,8 @@ pub fn for_a_change() -> &'static [Value] {
     static ALL: LazyLock<Vec<Value>> = LazyLock::new(|| {
         let mut all = specifications().to_vec();
         for fields in all.iter_mut().filter_map(|tool| tool["parameters"]["properties"].as_object_mut()) {
-            fields.retain(|name, _| !["pass", "worst", "themes", "recommendations"].contains(&name.as_str()));
+            fields
+                .retain(|name, _| !["harmless", "pass", "worst", "themes", "recommendations"].contains(&name.as_str()));
         }
         all
     });

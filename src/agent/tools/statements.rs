@@ -42,13 +42,8 @@ pub fn note_opinion(toolbox: &Toolbox<'_>, ledger: &mut Ledger, report: &WriteRe
             *kept = given.iter().take(12).map(|item| words(item, 1_000)).filter(|item| !item.is_empty()).collect();
         }
     }
-    let place = |named: &String| {
-        let (file, line) =
-            named.split_whitespace().next().filter(|own| own.contains(':')).unwrap_or(named).rsplit_once(':')?;
-        Some((file_meant(toolbox, file), line.parse().ok()?))
-    };
     if !report.worst.is_empty() {
-        opinion.worst = report.worst.iter().filter_map(place).take(WORST).collect();
+        opinion.worst = report.worst.iter().filter_map(|named| place(toolbox, named)).take(WORST).collect();
     }
     let summary = report.summary.as_ref().map(|summary| words(summary, 3_000));
     let Some(summary) = summary.filter(|summary| !summary.is_empty()) else { return false };
@@ -57,6 +52,22 @@ pub fn note_opinion(toolbox: &Toolbox<'_>, ledger: &mut Ledger, report: &WriteRe
     ledger.notes.push(summary.clone());
     opinion.summary = Some(summary);
     true
+}
+
+/// `file:line`, with any words after it.
+fn place(toolbox: &Toolbox<'_>, named: &str) -> Option<(String, u32)> {
+    let (file, line) =
+        named.split_whitespace().next().filter(|own| own.contains(':')).unwrap_or(named).rsplit_once(':')?;
+    Some((file_meant(toolbox, file), line.parse().ok()?))
+}
+
+/// The model may judge only lines that it was shown.
+pub fn note_harmless(toolbox: &Toolbox<'_>, ledger: &mut Ledger, named: &[String]) {
+    for (path, line) in named.iter().filter_map(|named| place(toolbox, named)) {
+        if ledger.files.get(&path).is_some_and(|file| file.shown.contains(line)) {
+            ledger.edit(&path).harmless.insert(line);
+        }
+    }
 }
 
 pub fn note_suspicion(toolbox: &Toolbox<'_>, ledger: &mut Ledger, given: Value) -> Result<(), String> {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::statements::{Dispute, Suspected, note_dispute, note_opinion, note_suspicion};
+use super::statements::{Dispute, Suspected, note_dispute, note_harmless, note_opinion, note_suspicion};
 use super::{Advice, Output, Toolbox, bad_arguments, parse};
 use crate::agent::grounding;
 use crate::agent::ledger::Refusal;
@@ -33,6 +33,9 @@ pub struct WriteReport {
     #[serde(default)]
     #[schemars(with = "Vec<Suspected>")]
     suspicions: Vec<Value>,
+    /// Notes that do no harm, as file:line
+    #[serde(default)]
+    pub harmless: Vec<String>,
     /// Files or folders not worth reading
     #[serde(default)]
     pass: Vec<String>,
@@ -173,6 +176,7 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: Value) -> Result<Output, Advice> {
         ledger.passed.extend(toolbox.files.iter().filter(is_meant).cloned());
     }
     let (has_cleared, is_done) = (has_settled || ledger.passed.len() > passed, report.done);
+    note_harmless(toolbox, &mut ledger, &report.harmless);
     let has_summary = note_opinion(toolbox, &mut ledger, &report);
     let is_an_answer = has_a_list || given > 0 || is_done || has_summary;
 

@@ -7,7 +7,11 @@ mod mapped;
 mod pages;
 mod reach;
 mod remote_calls;
+mod saved;
 mod services;
+mod usage;
+
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -57,11 +61,15 @@ pub struct App {
     /// In file and line order.
     pub endpoints: Vec<Endpoint>,
     pub services: Vec<Service>,
+    /// It is a whole program, so its callers are in view, and what it has shipped has been seen to run.
+    pub is_whole: bool,
     by_handler: FxHashMap<Place, Vec<usize>>,
     /// By the type that is asked for, and by the one that is given.
     by_type: FxHashMap<TypeId, Vec<usize>>,
     /// By a message's type, the calls that hand it to a mediator.
     sent: FxHashMap<TypeId, Vec<Place>>,
+    /// By a type that a writing endpoint takes, that endpoint.
+    handed_in: OnceLock<FxHashMap<TypeId, usize>>,
 }
 
 impl App {
@@ -83,7 +91,7 @@ impl App {
             endpoint.access.tests_a_role = endpoint.handler.is_some_and(|own| access::tests_a_role(index.at(own)));
             app.by_handler.entry(endpoint.handler.unwrap_or(endpoint.place)).or_default().push(position);
         }
-        app.services = services::all(index);
+        (app.services, app.is_whole) = (services::all(index), usage::is_whole(index));
         for (position, service) in app.services.iter().enumerate() {
             for id in
                 service.service.into_iter().chain(service.implementation.filter(|own| Some(*own) != service.service))

@@ -2,10 +2,13 @@
 //! can be null. What a callee does is looked up when it is asked for.
 
 mod definitions;
+mod disposal;
 mod guards;
 mod nulls;
 mod strings;
 mod table;
+mod tasks;
+pub mod threads;
 
 pub use guards::Guard;
 pub use strings::Piece;

@@ -26,9 +26,13 @@ pub struct Table {
     pub cleans_up: Patterns,
     pub opens: Patterns,
     pub holds: Patterns,
+    pub lends: Patterns,
+    pub fails: Patterns,
+    pub calls_back: Patterns,
     pub unpacks: Patterns,
     pub borrows: Patterns,
     pub logs: Patterns,
+    pub holds_credentials: Patterns,
     pub responds: Patterns,
     pub takes_an_action: Patterns,
     pub sql: Weakness,
@@ -47,6 +51,7 @@ pub struct Table {
 #[serde(default, deny_unknown_fields)]
 pub struct Weakness {
     pub sinks: Patterns,
+    pub makers: Patterns,
     pub sources: Patterns,
     pub cleaners: Patterns,
     pub signs_of_cleaning: Patterns,
@@ -54,6 +59,7 @@ pub struct Weakness {
     pub characters: String,
     pub only_at_the_start: bool,
     pub is_for_a_role: bool,
+    pub counts_when_saved: bool,
     pub is_numeric: bool,
 }
 

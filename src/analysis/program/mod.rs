@@ -2,6 +2,7 @@
 
 pub mod design;
 mod duplicates;
+pub mod escapes;
 pub mod related;
 pub mod risk;
 pub mod roads;
@@ -14,7 +15,7 @@ use rustc_hash::FxHashSet;
 
 use super::app::App;
 use super::measure::Measured;
-use super::rules::{Candidate, FILE_RULES, Found, Search};
+use super::rules::{Candidate, Effort, FILE_RULES, Found, Search};
 use super::semantics::{FileFacts, Index};
 use crate::finding::Triaged;
 use crate::workspace::projects::Project;
@@ -66,8 +67,8 @@ impl Program {
     /// What the rules find, and what they see and hold back, in file and line order. A fault is
     /// reported where it is made, which need not be the file in which the search for it starts.
     ///
-    /// The searches start from the map and in the wanted files. Those files whose search gave a finding come back too.
-    pub fn findings_from(&self, is_wanted: impl Fn(&str) -> bool + Sync) -> (Triaged, FxHashSet<&str>) {
+    /// The searches start from the map and in the files that get an effort. Those files whose search gave a finding come back too.
+    pub fn findings_from(&self, effort_in: impl Fn(&str) -> Option<Effort> + Sync) -> (Triaged, FxHashSet<&str>) {
         let from_the_map = PROGRAM_RULES.par_iter().map(|rule| {
             let mut found = Found::new(&self.app, rule);
             if let Search::Map(search) = rule.search {
@@ -75,15 +76,16 @@ impl Program {
             }
             ("", found.findings)
         });
-        let files = self.index.files.par_iter().with_max_len(8).enumerate().filter(|(_, facts)| is_wanted(&facts.path));
-        let from_files = files.map(|(file, facts)| (&*facts.path, self.starting_in(file)));
+        let files = self.index.files.par_iter().with_max_len(8).enumerate();
+        let from_files =
+            files.filter_map(|(file, facts)| Some((&*facts.path, self.starting_in(file, effort_in(&facts.path)?))));
         let all: Vec<(&str, Triaged)> = from_files.chain(from_the_map).collect();
         let starts = all.iter().filter(|(_, found)| !found.kept.is_empty()).map(|(path, _)| *path).collect();
         (in_order(all.into_iter().fold(Triaged::default(), |all, (_, found)| all.and(found))), starts)
     }
 
-    fn starting_in(&self, file: usize) -> Triaged {
-        let mut found = Found::new(&self.app, &FILE_RULES[0]);
+    fn starting_in(&self, file: usize, effort: Effort) -> Triaged {
+        let mut found = Found { effort, ..Found::new(&self.app, &FILE_RULES[0]) };
         self.candidates[file].iter().for_each(|candidate| candidate.decide(&self.index, file, &mut found));
         if !self.index.is_test(file) {
             rules::check(self.index.entry(file, 0), &mut found);
@@ -97,15 +99,19 @@ fn in_order(mut all: Triaged) -> Triaged {
         (&a.file, a.line, &a.rule, a.question.is_some()).cmp(&(&b.file, b.line, &b.rule, b.question.is_some()))
     });
     all.kept.dedup_by(|a, b| (&a.file, a.line, &a.rule, a.span.column) == (&b.file, b.line, &b.rule, b.span.column));
-    // One answer settles all leads about one piece of data in one file.
+    // One answer settles all leads about one piece of data.
     let mut asked = FxHashSet::default();
+    let sure = all.kept.iter().filter(|own| own.is_a_flow && own.question.is_none());
+    let on_a_sure_flow: FxHashSet<_> =
+        sure.flat_map(|own| own.related.iter().map(|step| (own.rule.clone(), step.file.clone(), step.line))).collect();
     all.then(|found| {
         Triaged::one_by_one(found, |own| {
             match own.related.first().filter(|_| own.is_a_flow && own.question.is_some()) {
-                Some(source)
-                    if !asked.insert((own.rule.clone(), own.file.clone(), source.file.clone(), source.line)) =>
-                {
-                    Err("a lead about the same data in this file comes first".into())
+                Some(_) if on_a_sure_flow.contains(&(own.rule.clone(), own.file.clone(), own.line)) => {
+                    Err("it is a step of a finding's flow".into())
+                }
+                Some(source) if !asked.insert((own.rule.clone(), source.file.clone(), source.line)) => {
+                    Err("a lead about the same data comes first".into())
                 }
                 _ => Ok(()),
             }

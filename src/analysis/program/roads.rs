@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::Program;
 use super::risk::Risk;
 use crate::analysis::app::Lifetime;
+use crate::analysis::flow::threads::other_thread;
 use crate::analysis::semantics::{Expr, Flags, Kind, Passage};
 
 /// All roads together have half of the product's lines, and at most this many.
@@ -17,7 +18,9 @@ const CANDIDATES: usize = 2_000;
 const CALLS: usize = 3;
 const VISITS: usize = 40;
 const CALLERS: usize = 3;
-/// A longer passage is on one road alone.
+/// What has more callers is a logger or the like, and would be on every road.
+const CALLERS_OF_A_HELPER: usize = 12;
+/// A passage of at most so many lines may be on two roads, and a longer one on one.
 const SHORT: u32 = 15;
 
 /// A file's position, and one of its passages.
@@ -43,23 +46,24 @@ pub fn roads(program: &Program, risks: &[&Risk]) -> Vec<Road> {
     riskiest.sort_by(|a, b| b.0.total_cmp(&a.0));
 
     let mut left = (riskiest.iter().map(|(_, (_, own))| own.length()).sum::<u32>() / 2).min(ALL_LINES);
-    let (mut roads, mut taken) = (Vec::new(), FxHashSet::default());
+    let (mut roads, mut taken) = (Vec::new(), FxHashMap::<Station, u32>::default());
     for (_, focus) in riskiest.into_iter().take(CANDIDATES) {
         if left == 0 {
             break;
         }
-        let Some(member) = member_in(program, focus).filter(|_| !taken.contains(&focus)) else { continue };
+        let Some(member) = member_in(program, focus).filter(|_| !taken.contains_key(&focus)) else { continue };
         let shared = by_shared_state(program, member);
         let is_by_state = shared.is_some();
         let (title, code) = shared.or_else(|| by_request(program, member)).unwrap_or_else(|| by_calls(program, member));
         let is_open = |(file, own): &Station| {
-            !risks[*file].odds.is_empty() && (own.length() <= SHORT || !taken.contains(&(*file, *own)))
+            !risks[*file].odds.is_empty()
+                && taken.get(&(*file, *own)).is_none_or(|roads| own.length() <= SHORT && *roads < 2)
         };
         let stations = within_length(focus, code.into_iter().filter_map(station_of).filter(is_open));
         // Calls within one file were seen together the first time.
         if stations.iter().any(|other| other.0 != focus.0 || (is_by_state && *other != focus)) {
             left = left.saturating_sub(stations.iter().map(|(_, own)| own.length()).sum());
-            taken.extend(stations.iter().copied());
+            stations.iter().for_each(|own| *taken.entry(*own).or_default() += 1);
             roads.push(Road { title, focus, stations });
         }
     }
@@ -88,11 +92,14 @@ fn within_length(focus: Station, all: impl Iterator<Item = Station>) -> Vec<Stat
     stations
 }
 
-/// Every user of a static or a singleton's field that the member changes.
+/// Every user of a field that the member changes, if that is static, a singleton's, or used on another thread.
 fn by_shared_state<'a>(program: &Program, member: Expr<'a>) -> Option<(String, Vec<Expr<'a>>)> {
     let is_shared = |field: &Expr<'a>| {
         let is_singleton = |own| program.app.services_of(&own).any(|service| service.lifetime == Lifetime::Singleton);
-        field.has(Flags::STATIC) || field.own_type().is_some_and(is_singleton)
+        field.has(Flags::STATIC)
+            || field.own_type().is_some_and(is_singleton)
+            || (field.owner() == member.owner()
+                && field.member_uses().into_iter().any(|used| other_thread(used).is_some()))
     };
     let changed = member.subtree().filter(|used| !member.has(Flags::CONSTRUCTOR) && used.is_changed());
     let field = changed.filter_map(Expr::field).find(is_shared)?;
@@ -121,7 +128,7 @@ fn with_callees<'a>(program: &Program, member: Expr<'a>) -> Vec<Expr<'a>> {
     while let Some((code, calls)) = pending.pop_front() {
         let made = code.subtree().filter(|own| calls > 0 && own.is(Kind::Call));
         for callee in made.flat_map(|call| program.app.callees(call)) {
-            if all.len() < VISITS && !all.contains(&callee) {
+            if all.len() < VISITS && !all.contains(&callee) && callee.callers().len() <= CALLERS_OF_A_HELPER {
                 all.push(callee);
                 pending.push_back((callee, calls - 1));
             }

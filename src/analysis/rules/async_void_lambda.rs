@@ -27,14 +27,18 @@ fn check<'a>(lambda: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     Some(())
 }
 
-fn confirm<'a>(lambda: Expr<'a>, _: &mut Found<'a>) -> Option<Verdict> {
-    let call = lambda.passed_to();
+fn confirm<'a>(lambda: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
+    let (call, guards_itself) = (lambda.passed_to(), lambda.own_code().any(|own| own.is(Kind::Catch)));
     if call.is_some_and(|call| {
         TABLE.takes_an_action.matches(call) && call.verb() == call.name() && call.target().is_none()
     }) {
-        return Some(Verdict::fault_if(call?.is(Kind::Call)));
+        let is_harmful = call?.is(Kind::Call);
+        return Some(if is_harmful && guards_itself {
+            Verdict::fault_until_shipped(found.app)
+        } else {
+            Verdict::fault_if(is_harmful)
+        });
     }
-    let guards_itself = lambda.own_code().any(|own| own.is(Kind::Catch));
     lambda.expected_type().filter(|own| own.is_framework(&["Action"]) && !lambda.is_test() && !guards_itself)?;
     // Whoever runs it at once takes it to be done when it returns.
     let parameter = call.and_then(|call| call.target()?.parameter_for(call, lambda));

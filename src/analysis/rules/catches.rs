@@ -48,8 +48,12 @@ pub fn confirm<'a>(clause: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     if calls.peek().is_some() && calls.all(|call| TABLE.cleans_up.matches(call) && call.target().is_none()) {
         return Some(Verdict::exempt("it is cleaning up"));
     }
+    let tells_its_caller = clause.results().any(|own| own.is_literal("false"));
     Some(match found.app.find_within(body, 1, |own| TABLE.writes.matches(own)) {
-        Some(write) => Verdict::fault().with(write, "this write can fail without anybody knowing"),
+        Some(write) => {
+            let verdict = if tells_its_caller { Verdict::fault_until_shipped(found.app) } else { Verdict::fault() };
+            verdict.with(write, "this write can fail without anybody knowing")
+        }
         None => Verdict::note(),
     })
 }

@@ -167,7 +167,12 @@ impl Candidate {
         let (rule, facts): (&'static Rule, _) = (&FILE_RULES[self.rule], &index.files[file]);
         let Search::Syntax { confirm, .. } = rule.search else { return };
         found.rule = rule;
-        let Some(mut verdict) = confirm(index.entry(file, self.about), found) else { return };
+        let about = index.entry(file, self.about);
+        let Some(mut verdict) = confirm(about, found) else { return };
+        // A credential leaks whether or not its code runs.
+        if rule.id != "hard-coded-credential" {
+            verdict = verdict.unless_unused(about, found.app);
+        }
         if self.only_if_new && verdict.severity.is_none() {
             verdict = Verdict::fault_if_new();
         }

@@ -9,8 +9,12 @@ use crate::analysis::taint::{self, Doubt, Flow};
 pub fn report<'a>(sink: Expr<'a>, weakness: &'a Weakness, what: &str, harm: &str, found: &mut Found<'a>) {
     for given in weakness.sinks.values(sink).into_iter().filter(|_| sink.target().is_none()) {
         for value in taint::values_for(given, weakness, found.app) {
-            let Some(flow) = taint::flow_to(value, weakness, found.app) else { continue };
-            if weakness.is_for_a_role && flow.doubt == Some(Doubt::Privileged) {
+            let Some(flow) = found.flow_to(value, weakness) else { continue };
+            // What somebody has signed in to store is a setting too.
+            let is_signed_in = flow.endpoint.is_some_and(|own| !own.access.is_open());
+            let is_a_setting =
+                flow.doubt == Some(Doubt::Privileged) || (flow.doubt == Some(Doubt::Stored) && is_signed_in);
+            if weakness.is_for_a_role && is_a_setting {
                 continue;
             }
             let verdict = describe(&flow, what, true);
@@ -23,15 +27,26 @@ pub fn report<'a>(sink: Expr<'a>, weakness: &'a Weakness, what: &str, harm: &str
             found.add(value, format!("{who} decides {what}, so {harm}"), verdict);
         }
     }
+    for value in weakness
+        .makers
+        .values(sink)
+        .into_iter()
+        .filter(|_| found.wants_leads() && sink.target().is_none())
+        .collect::<Vec<_>>()
+    {
+        let flow =
+            found.flow_to(value, weakness).filter(|own| own.doubt.is_none() && !weakness.sources.matches(own.steps[0]));
+        if let Some(flow) = flow.filter(|_| !taint::is_tested_later(sink, weakness)) {
+            let question =
+                format!("{} becomes a part of {what} unchecked. Is that never used as it is?", source_of(&flow));
+            found.add(value, format!("A client decides {what}, so {harm}"), with_steps(Verdict::lead(question), &flow));
+        }
+    }
 }
 
 /// With `trusts_roles`, what only a privileged caller can do is a lead, since it may be what the role is for.
 pub fn describe(flow: &Flow<'_>, what: &str, trusts_roles: bool) -> Verdict {
-    let source = flow.steps[0];
-    let from = match flow.endpoint {
-        Some(endpoint) => format!("{} of {} ({})", source.quote(), endpoint.title(), endpoint.access.describe()),
-        None => source.quote(),
-    };
+    let from = source_of(flow);
     let verdict = match flow.doubt {
         Some(Doubt::Checked(test)) => Verdict::lead(format!(
             "{from} reaches {what} after the test {}. Does that test keep a harmful value out?",
@@ -46,6 +61,14 @@ pub fn describe(flow: &Flow<'_>, what: &str, trusts_roles: bool) -> Verdict {
         _ => Verdict::fault(),
     };
     with_steps(verdict.saying(format!("It comes from {from}")), flow)
+}
+
+pub fn source_of(flow: &Flow<'_>) -> String {
+    let source = flow.steps[0];
+    match flow.endpoint {
+        Some(endpoint) => format!("{} of {} ({})", source.quote(), endpoint.title(), endpoint.access.describe()),
+        None => source.quote(),
+    }
 }
 
 /// One step for each line that the flow goes through.

@@ -2,7 +2,9 @@
 
 use super::Rule;
 use crate::analysis::app::App;
+use crate::analysis::flow::Weakness;
 use crate::analysis::semantics::Expr;
+use crate::analysis::taint::{self, Flow};
 use crate::finding::edit::Subject;
 use crate::finding::{Finding, RelatedPlace, Severity, Triaged};
 use crate::text::digest;
@@ -42,6 +44,21 @@ impl Verdict {
         Self { matters_if_new: true, ..Self::note() }
     }
 
+    /// For what maintainers mostly leave alone in an application that runs well with it.
+    pub fn fault_until_shipped(app: &App) -> Self {
+        if app.is_whole { Self::fault_if_new() } else { Self::fault() }
+    }
+
+    /// A fault in code that nothing uses harms nobody yet.
+    pub(super) fn unless_unused(self, at: Expr<'_>, app: &App) -> Self {
+        let is_a_fault = self.severity.is_none() && self.question.is_none() && !self.is_a_flow;
+        if is_a_fault && app.is_unused(at) {
+            Self { severity: Some(Severity::Info), matters_if_new: true, ..self }
+        } else {
+            self
+        }
+    }
+
     /// The finding follows if the answer is no.
     pub fn lead(question: impl Into<String>) -> Self {
         Self { question: Some(question.into()), ..Self::default() }
@@ -73,7 +90,16 @@ impl Verdict {
     }
 }
 
+/// How far the rules search in a file.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    Full,
+    /// Without the searches that can end only in a lead, which are half of the work.
+    ForFindings,
+}
+
 pub struct Found<'a> {
+    pub effort: Effort,
     pub app: &'a App,
     pub rule: &'static Rule,
     pub findings: Triaged,
@@ -81,7 +107,16 @@ pub struct Found<'a> {
 
 impl<'a> Found<'a> {
     pub fn new(app: &'a App, rule: &'static Rule) -> Self {
-        Self { app, rule, findings: Triaged::default() }
+        Self { app, rule, findings: Triaged::default(), effort: Effort::Full }
+    }
+
+    pub fn wants_leads(&self) -> bool {
+        self.effort == Effort::Full
+    }
+
+    /// The surest flow of a client's data to a value.
+    pub fn flow_to(&self, value: Expr<'a>, weakness: &'a Weakness) -> Option<Flow<'a>> {
+        taint::flow_to(value, weakness, self.app, self.wants_leads())
     }
 
     /// The finding gets its line of code later, from whoever can read the file.
@@ -102,7 +137,7 @@ impl<'a> Found<'a> {
             subject: Some(Subject::Entry(at.id())),
             ..Finding::default()
         };
-        self.complete(finding, &at.code(4), verdict);
+        self.complete(finding, &at.code(4), verdict.unless_unused(at, self.app));
     }
 
     pub fn complete(&mut self, draft: Finding, code: &str, verdict: Verdict) {

@@ -18,7 +18,8 @@ pub const RULE: Rule = Rule {
         references to variables, encrypted values, keys that are public or belong to an emulator, and passwords for this \
         machine or for a container in development; keys in the settings of tests and samples, in the source of a desktop or \
         mobile program, and in a connection string in source that names this machine, are notes. These are still masked. A key that is known only by its name, \
-        outside the settings for production, is an error where it is new, and a note once it has shipped.",
+        outside the settings for production, is an error where it is new, and a note once it has shipped. \
+        In a whole application, so is a password there or in a connection string that names no host on the internet.",
     search: Search::Syntax { kinds: &["compilation_unit"], check, confirm },
 };
 
@@ -44,11 +45,17 @@ fn check<'a>(file: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     Some(())
 }
 
-fn confirm<'a>(literal: Expr<'a>, _: &mut Found<'a>) -> Option<Verdict> {
+fn confirm<'a>(literal: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     // A program on its user's device has no place to hide its key from that user.
     let is_handed_out = literal.index.project_of(literal.file()).is_some_and(|own| own.is_native_client);
     let is_for_this_machine = ["localhost", "127.0.0.1"].iter().any(|host| literal.name().contains(host));
-    (!literal.runs_once()).then(|| Verdict::fault_if(!is_handed_out && !is_for_this_machine))
+    // A host of one word is a container's, or on a developer's network.
+    let is_a_default = literal.name().contains([';', '@']) && !literal.name().contains('.');
+    (!literal.runs_once()).then(|| match is_handed_out || is_for_this_machine {
+        true => Verdict::note(),
+        false if is_a_default => Verdict::fault_until_shipped(found.app),
+        false => Verdict::fault(),
+    })
 }
 
 /// The last name before a literal, leaving out a property's accessors.

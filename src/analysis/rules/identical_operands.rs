@@ -11,7 +11,8 @@ pub const RULE: Rule = Rule {
     bad: "bool Same(Point a, Point b) => a.X == b.X && a.Y == a.Y;",
     good: "bool Same(Point a, Point b) => a.X == b.X && a.Y == b.Y;",
     quiet: "`+`, `*` and shifts; calls, which may give two results; literals; `x != x` on floating-point numbers; \
-        and test code.",
+        and test code. \
+        In a whole application, a repeat within `&&` or `||` is a note once it has shipped.",
     search: Search::Syntax { kinds: &["binary_expression"], check, confirm },
 };
 
@@ -36,8 +37,10 @@ fn check<'a>(expression: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     Some(())
 }
 
-fn confirm<'a>(operand: Expr<'a>, _: &mut Found<'a>) -> Option<Verdict> {
+fn confirm<'a>(operand: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     let tests_for_nan = matches!(operand.parent()?.name(), "==" | "!=")
         && operand.has_type(|own| matches!(own.name, "double" | "float"));
-    (!operand.is_test() && !tests_for_nan).then(Verdict::fault)
+    let is_only_needless = matches!(operand.parent()?.name(), "&&" | "||");
+    let verdict = if is_only_needless { Verdict::fault_until_shipped(found.app) } else { Verdict::fault() };
+    (!operand.is_test() && !tests_for_nan).then_some(verdict)
 }

@@ -43,7 +43,7 @@ mod weak_cryptography;
 use std::sync::LazyLock;
 
 pub use check::{Candidate, Check};
-pub use found::{Found, Verdict};
+pub use found::{Effort, Found, Verdict};
 
 use super::semantics::{Expr, Index, Kind};
 use super::syntax::{Node, Tree, kind_ids};

@@ -1,4 +1,5 @@
-use super::{Check, Node, Rule, Search, Severity, anywhere};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use crate::analysis::semantics::Flags;
 use crate::analysis::syntax::shapes::is_function;
 
 pub const RULE: Rule = Rule {
@@ -11,8 +12,9 @@ pub const RULE: Rule = Rule {
     fix: "Write `throw;`.",
     bad: "void Save() { try { Write(); } catch (IOException e) { Log(e); throw e; } }",
     good: "void Save() { try { Write(); } catch (IOException e) { Log(e); throw; } }",
-    quiet: "an exception that is wrapped in a new one, and a variable that was assigned another.",
-    search: Search::Syntax { kinds: &["throw_statement"], check, confirm: anywhere },
+    quiet: "an exception that is wrapped in a new one, and a variable that was assigned another. It is a note \
+        under `#if`, which is mostly for the debugger.",
+    search: Search::Syntax { kinds: &["throw_statement"], check, confirm },
 };
 
 fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
@@ -28,4 +30,8 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
         );
     }
     Some(())
+}
+
+fn confirm<'a>(statement: Expr<'a>, _: &mut Found<'a>) -> Option<Verdict> {
+    Some(Verdict::fault_if(!statement.has(Flags::SOME_BUILDS)))
 }

@@ -1,4 +1,5 @@
-use super::{Check, Node, Rule, Search, Severity, in_product};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use crate::analysis::semantics::{Flags, Kind};
 
 pub const RULE: Rule = Rule {
     id: "self-assignment",
@@ -11,8 +12,9 @@ pub const RULE: Rule = Rule {
     bad: "int size; void Resize(int size) { size = size; }",
     good: "int size; void Resize(int size) { this.size = size; }",
     quiet: "initializers, where the two sides belong to different objects; an indexer, or a property with a comment or \
-        a setter that calls something; three or more of one object's properties; and test code.",
-    search: Search::Syntax { kinds: &["assignment_expression"], check, confirm: in_product },
+        a setter that calls something; three or more of one object's properties; and test code. \
+        Outside a constructor, a property or field in a whole application is a note once it has shipped.",
+    search: Search::Syntax { kinds: &["assignment_expression"], check, confirm },
 };
 
 fn check<'a>(assignment: Node<'a>, check: &mut Check<'a>) -> Option<()> {
@@ -67,4 +69,11 @@ fn reruns_a_setter(target: Node<'_>) -> bool {
         members.filter(|member| member.is("property_declaration") && member.field_text("name") == target.text());
     declared
         .any(|property| !property.contains(target) && property.subtree().any(|node| node.is("invocation_expression")))
+}
+
+fn confirm<'a>(assignment: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
+    // A local beside a field of its name shows what was meant. A property that keeps its value is mostly a leftover.
+    let is_a_mix_up = assignment.member().has(Flags::CONSTRUCTOR) || assignment.child(0)?.is(Kind::Local);
+    (!assignment.is_test())
+        .then(|| if is_a_mix_up { Verdict::fault() } else { Verdict::fault_until_shipped(found.app) })
 }

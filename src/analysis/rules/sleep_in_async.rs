@@ -11,7 +11,8 @@ pub const RULE: Rule = Rule {
     bad: "async Task Poll() { Thread.Sleep(500); await Fetch(); }",
     good: "async Task Poll() { await Task.Delay(500); await Fetch(); }",
     quiet: "a sleep whose nearest enclosing function is not async, one beside its `Task.Delay` in a member that \
-        offers both forms, and test code. It is a note in `Main`.",
+        offers both forms, and test code. It is a note in `Main`. \
+        In a whole application's background work it is a note once it has shipped.",
     search: Search::Syntax { kinds: &["invocation_expression"], check, confirm },
 };
 
@@ -23,6 +24,10 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     Some(())
 }
 
-fn confirm<'a>(sleep: Expr<'a>, _: &mut Found<'a>) -> Option<Verdict> {
-    (!sleep.is_test()).then(|| Verdict::fault_if(sleep.member().verb() != "Main"))
+fn confirm<'a>(sleep: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
+    (!sleep.is_test()).then(|| match sleep.member().verb() {
+        "Main" => Verdict::note(),
+        _ if found.app.is_waited_on(sleep) => Verdict::fault(),
+        _ => Verdict::fault_until_shipped(found.app),
+    })
 }

@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
     quiet: "constants, enums, numbers and other types that cannot hold SQL; a value that every caller fixes; values \
         that pass through a call, which may escape them; `FromSql` and the `…Interpolated` methods; and test code. Names \
         of tables and columns count only when a request gives them. It is a note where the value is known to come from \
-        within the program.",
+        within the program. In a whole application, a value from no known caller is a note once it has shipped.",
     search: Search::Syntax {
         kinds: &[
             "invocation_expression",
@@ -86,22 +86,25 @@ fn judge<'a>(sql: Expr<'a>, found: &Found<'a>) -> Option<Verdict> {
     if !starts_as_sql && !sql.passed_to().is_some_and(|call| call.name().contains("Sql")) {
         return None;
     }
-    let flows =
-        holes.iter().filter_map(|(hole, _, is_value)| Some((taint::flow_to(*hole, &TABLE.sql, found.app)?, *is_value)));
+    let flows = holes.iter().filter_map(|(hole, _, is_value)| Some((found.flow_to(*hole, &TABLE.sql)?, *is_value)));
     // A privileged caller may be meant to name a table, and never to write a value that breaks the statement.
     if let Some((flow, is_value)) = flows.min_by_key(|(flow, is_value)| (flow.doubt.is_some(), !is_value)) {
         return Some(describe(&flow, "this SQL statement", !is_value));
     }
     let values = holes.into_iter().filter(|(.., is_value)| *is_value && starts_as_sql && !sql.runs_once());
     let origins = values.filter_map(|(hole, is_quoted, _)| origin_of(hole, is_quoted, 3, found));
-    origins.max().map(|origin| Verdict::fault_if(origin == Origin::Outside))
+    Some(match origins.max()? {
+        Origin::Inside => Verdict::note(),
+        Origin::UnknownCaller => Verdict::fault_until_shipped(found.app),
+        Origin::Console => Verdict::fault(),
+    })
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Origin {
     Inside,
-    /// The console, or a caller that is not in the code base.
-    Outside,
+    UnknownCaller,
+    Console,
 }
 
 /// Nothing for a value that cannot hold SQL.
@@ -111,7 +114,7 @@ fn origin_of<'a>(value: Expr<'a>, is_quoted: bool, hops: u32, found: &Found<'a>)
         values.into_iter().take(8).filter_map(|own| origin_of(own, is_quoted, hops, found)).max()
     };
     if value.is_named(Kind::Call, "ReadLine") {
-        return Some(Origin::Outside);
+        return Some(Origin::Console);
     }
     let may_be_text = value.type_of().map_or(is_quoted, |own| own.name == "string" || (is_quoted && own.guessed));
     let names_a_parameter =
@@ -125,7 +128,7 @@ fn origin_of<'a>(value: Expr<'a>, is_quoted: bool, hops: u32, found: &Found<'a>)
         }
         (_, Some(parameter)) if parameter.parent()?.is(Kind::Function) => {
             match taint::arguments_for(parameter, found.app) {
-                given if given.is_empty() => Some(Origin::Outside),
+                given if given.is_empty() => Some(Origin::UnknownCaller),
                 given => of_all(given.into_iter().flat_map(Expr::pieces).filter_map(Piece::hole).collect())
                     .min(Some(Origin::Inside)),
             }

@@ -1,5 +1,6 @@
 use super::database::{may_reach_a_database, reaches_a_database};
 use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use crate::analysis::semantics::Kind;
 
 pub const RULE: Rule = Rule {
     id: "sync-database-call",
@@ -13,7 +14,8 @@ pub const RULE: Rule = Rule {
     good: "async Task Save(DbContext db) { await Check(); await db.SaveChangesAsync(); }",
     quiet: "a receiver that is not known to be Entity Framework or ADO.NET, code that cannot await (inside a `lock` \
         or a plain lambda), a member that offers the async form too, migrations, seeders and test code. It is a note where the \
-        only database is SQLite, and in a web application where no request gets there, or only a privileged one.",
+        only database is SQLite, and in a web application where no request gets there, or only a privileged one. \
+        In a whole application it is a note once it has shipped, unless its file awaits most of its other queries.",
     search: Search::Syntax { kinds: &["invocation_expression"], check, confirm },
 };
 
@@ -36,11 +38,24 @@ fn confirm<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
         return Some(Verdict::note());
     }
     // A held thread does harm where many are held at once.
-    Some(match found.app.public_request_path(call, 4) {
-        Some((endpoint, _)) => Verdict::fault()
+    let Some((endpoint, _)) = found.app.public_request_path(call, 4) else {
+        return Some(if found.app.endpoints.is_empty() {
+            Verdict::fault_until_shipped(found.app)
+        } else {
+            Verdict::note()
+        });
+    };
+    // One among awaited calls is a slip. Where many block, that is how the file is written.
+    let file = call.index.entry(call.file(), 0);
+    let queries =
+        file.subtree().filter(|own| own.is(Kind::Call) && may_reach_a_database(own.verb()) && reaches_a_database(*own));
+    let (awaited, blocking): (Vec<_>, Vec<_>) = queries.take(200).partition(|own| own.verb() != own.name());
+    let verdict =
+        if awaited.len() > 2 * blocking.len() { Verdict::fault() } else { Verdict::fault_until_shipped(found.app) };
+    Some(
+        verdict
             .with(call.index.at(endpoint.place), format!("each request to {} holds a thread there", endpoint.title())),
-        None => Verdict::fault_if(found.app.endpoints.is_empty()),
-    })
+    )
 }
 
 /// SQLite has no asynchronous input and output, so its `…Async` methods block too.

@@ -16,7 +16,8 @@ pub const RULE: Rule = Rule {
     quiet: "a `Result` or `Wait` of anything that is not known to be a task. Listed as dropped: a task known to be \
             complete (awaited, waited for, tested, or passed to `ContinueWith`), `Main`, and `Task.Run(…)` itself; and, unless the team has \
             set a severity, test code. It is a note unless it is in async code or on the path of a request that needs no role, and for a \
-            wait with a time limit.",
+            wait with a time limit, for a callee that never waits, and in what only the entry point calls. \
+        In a whole application's background work it is a note once it has shipped.",
     search: Search::Syntax { kinds: &["member_access_expression", "member_binding_expression"], check, confirm },
 };
 
@@ -63,19 +64,20 @@ fn confirm<'a>(task: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     let has_a_limit = task.accessed().is_some_and(|wait| {
         wait.name() == "Wait" && wait.argument(0).is_some_and(|own| !own.name().to_lowercase().ends_with("token"))
     });
-    let awaits_nothing = |own: Expr<'a>| {
-        own.has_body()
-            && own.has(Flags::ASYNC)
-            && !own.subtree().any(|own| own.is(Kind::Await) || own.has(Flags::USING | Flags::ITEM))
-    };
+    // A body of one line is a stub, whose task will not stay complete.
+    let is_complete = |own: &Expr<'a>| own.completes_at_once() && (own.has(Flags::ASYNC) || own.subtree().len() > 20);
+    let callees = found.app.callees(task);
     if !task.is_test()
-        && (has_a_limit
-            || task.target().is_some_and(|own| awaits_nothing(own.function) && own.function.overrides().is_empty()))
+        && (has_a_limit || (!callees.is_empty() && callees.iter().all(is_complete)) || is_at_start_up(task))
     {
         return Some(Verdict::note());
     }
     if task.can_await() && !task.is_test() {
-        return Some(Verdict::fault());
+        return Some(if found.app.is_waited_on(task) {
+            Verdict::fault()
+        } else {
+            Verdict::fault_until_shipped(found.app)
+        });
     }
     // A blocking twin of an async method is there for those who cannot await.
     let is_a_twin = task.name().strip_suffix("Async") == Some(task.member().name());
@@ -94,6 +96,17 @@ fn confirm<'a>(task: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
         Verdict::note()
     };
     Some(if task.can_await() { verdict } else { verdict.beyond(&["CA1849", "VSTHRD103", "MA0042"]) })
+}
+
+/// Only the entry point calls its member, once.
+fn is_at_start_up(code: Expr<'_>) -> bool {
+    let is_the_start = |call: &Expr<'_>| {
+        let is_repeated =
+            call.ancestors().any(|outer| matches!(outer.kind(), Kind::Loop | Kind::ForEach | Kind::Lambda));
+        (call.member().is_top_level() || call.member().name() == "Main") && !is_repeated
+    };
+    let callers = code.function().map(Expr::callers).unwrap_or_default();
+    !callers.is_empty() && callers.iter().all(is_the_start)
 }
 
 fn exemption<'a>(access: Node<'a>, task: Node<'a>, check: &Check<'a>) -> Option<&'static str> {

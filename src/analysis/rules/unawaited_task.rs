@@ -1,5 +1,5 @@
 use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
-use crate::analysis::semantics::Kind;
+use crate::analysis::semantics::{Flags, Kind};
 use crate::analysis::syntax::shapes::returns_task;
 
 pub const RULE: Rule = Rule {
@@ -14,7 +14,8 @@ pub const RULE: Rule = Rule {
     good: "async Task Save(Stream file) { await file.FlushAsync(); }",
     quiet: "`_ =`, continuations, `Task.Run`, a callee that finishes its work before it returns, JavaScript called \
         from a method that is not async, test code, and a method that is neither async nor returns a task, where the \
-        call is taken to be deliberate. It is a note where the callee catches its own failures.",
+        call is taken to be deliberate. It is a note where the callee catches its own failures. \
+        In a whole application, the last call of an `async void` and a dispatcher's are notes once they have shipped.",
     search: Search::Syntax { kinds: &["expression_statement"], check, confirm },
 };
 
@@ -44,15 +45,27 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     Some(())
 }
 
-fn confirm<'a>(statement: Expr<'a>, _: &mut Found<'a>) -> Option<Verdict> {
+fn confirm<'a>(statement: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     let call = Some(statement.unawaited()).filter(|_| !statement.is_test())?;
     let result = call.type_of().filter(|own| own.is_task() || matches!(own.name, "UniTask" | "Awaitable"))?;
     // Without a declaration, the name counts only where the file awaits that very method elsewhere.
     let is_awaited_nearby =
         || call.index.entry(call.file(), 0).named(call.name()).take(100).any(|own| own.awaited().is(Kind::Await));
     let is_known = !result.guessed || call != statement || KNOWN.contains(&call.name()) || is_awaited_nearby();
-    (is_known && !call.target().is_some_and(|own| completes_at_once(own.function)))
-        .then(|| Verdict::fault_if(!call.target().is_some_and(|own| handles_its_failures(own.function))))
+    let callees = found.app.callees(call);
+    let all = |test: fn(Expr<'a>) -> bool| !callees.is_empty() && callees.iter().copied().all(test);
+    // Nobody can await an `async void` either, and a dispatcher is there to run things later.
+    let is_last_of_a_handler = call.function().is_some_and(|own| {
+        own.has(Flags::ASYNC)
+            && own.type_of().is_none_or(|own| own.name == "void")
+            && own.own_code().all(|later| !statement.precedes(later))
+    });
+    let is_handed_on = call.receiver().is_some_and(|own| own.chain().any(|link| link.name() == "Dispatcher"));
+    (is_known && !all(does_its_work_at_once)).then(|| match all(handles_its_failures) {
+        true => Verdict::note(),
+        false if is_last_of_a_handler || is_handed_on => Verdict::fault_until_shipped(found.app),
+        false => Verdict::fault(),
+    })
 }
 
 /// All that it awaits lies in a `try` that catches everything, and does not throw again.
@@ -84,8 +97,8 @@ const KNOWN: [&str; 12] = [
     "SendMailAsync",
 ];
 
-/// It does its work, and then returns `Task.CompletedTask` and no other task.
-fn completes_at_once(method: Expr<'_>) -> bool {
+/// A stub that only returns a complete task will wait once it is written, and an `async` method keeps its failure in its task.
+fn does_its_work_at_once(method: Expr<'_>) -> bool {
     let does_work = method.last_child().is_some_and(|body| body.is(Kind::Block) && body.child(1).is_some());
-    does_work && method.results().next().is_some() && method.results().all(|result| result.name() == "CompletedTask")
+    does_work && !method.has(Flags::ASYNC) && method.completes_at_once()
 }

@@ -1,5 +1,6 @@
 //! The rule `hard-coded-credential`, for settings files.
 
+use std::net::Ipv4Addr;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -28,10 +29,12 @@ struct Credential {
     at: usize,
     kind: &'static str,
     is_note: bool,
+    /// It may be a default for whoever sets the application up: nothing shows it to open a host on the internet.
+    may_be_a_default: bool,
 }
 
 /// One finding for each line that holds a real credential.
-pub fn credentials(path: &str, text: &str, own_keys: &[SecretString]) -> Vec<Finding> {
+pub fn credentials(path: &str, text: &str, own_keys: &[SecretString], is_of_a_whole_application: bool) -> Vec<Finding> {
     let purpose = purpose_of(path);
     let mut found = Vec::new();
     for piece in pieces(path, text) {
@@ -54,9 +57,11 @@ pub fn credentials(path: &str, text: &str, own_keys: &[SecretString]) -> Vec<Fin
     let breaks: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     let line_at = |at: usize| breaks.partition_point(|line_break| *line_break < at);
     found.dedup_by_key(|(credential, _)| line_at(credential.at));
-    let finding = |(Credential { at, kind, is_note }, key): (Credential, String)| {
+    let finding = |(Credential { at, kind, is_note, may_be_a_default }, key): (Credential, String)| {
         // What is known only by its name is often a default that is meant to be replaced.
-        let only_if_new = !is_note && kind == "credential" && purpose != Purpose::Production;
+        let only_if_new = !is_note
+            && purpose != Purpose::Production
+            && (kind == "credential" || (may_be_a_default && is_of_a_whole_application));
         let mut finding = Finding {
             severity_if_new: only_if_new.then_some(rule.severity),
             file: path.into(),
@@ -101,7 +106,7 @@ fn in_value(key: &str, value: &str, purpose: Purpose) -> Vec<Credential> {
         && !is_public(name)
         && !is_made_up(&value[issued.range.clone()])
     {
-        return vec![Credential { at: issued.range.start, kind: issued.kind, is_note: false }];
+        return vec![Credential { at: issued.range.start, kind: issued.kind, is_note: false, may_be_a_default: false }];
     }
     let mut found = Vec::new();
     for range in secrets::to_hide(value, &shaped) {
@@ -117,8 +122,15 @@ fn in_value(key: &str, value: &str, purpose: Purpose) -> Vec<Credential> {
         };
         if is_exposed && is_real(key, secret) && !line.trim_start().starts_with('#') {
             let kind = if host.is_some() { "password in a connection string" } else { "credential" };
-            let is_live = is_remote && host.is_some_and(|host| !is_made_up(&host));
-            found.push(Credential { at: range.start, kind, is_note: purpose == Purpose::Example && !is_live });
+            let is_live = is_remote && host.as_ref().is_some_and(|host| !is_made_up(host));
+            let may_be_a_default =
+                !is_live || host.is_some_and(|host| host.parse::<Ipv4Addr>().is_ok_and(|own| own.is_private()));
+            found.push(Credential {
+                at: range.start,
+                kind,
+                is_note: purpose == Purpose::Example && !is_live,
+                may_be_a_default,
+            });
         }
     }
     let is_credential = match telling {
@@ -130,7 +142,7 @@ fn in_value(key: &str, value: &str, purpose: Purpose) -> Vec<Credential> {
     let is_whole = !value.contains("://") && !value.to_ascii_lowercase().contains("password=");
     if found.is_empty() && is_credential && is_whole && is_real(key, value) {
         let kind = if telling == Some(Telling::Password) { "password" } else { "credential" };
-        found.push(Credential { at: 0, kind, is_note: purpose == Purpose::Example });
+        found.push(Credential { at: 0, kind, is_note: purpose == Purpose::Example, may_be_a_default: true });
     }
     found
 }

@@ -65,7 +65,7 @@ fn no_text_at_all_moves_a_line() {
         let text: String = (0..random.usize(..14)).map(|_| marks[random.usize(..marks.len())]).collect();
         let (path, _) = FILES[random.usize(..FILES.len())];
         assert_eq!(mask_values(path, &text).matches('\n').count(), text.matches('\n').count(), "{text:?}");
-        assert!(credentials(path, &text, &[]).is_empty());
+        assert!(credentials(path, &text, &[], false).is_empty());
     }
 }
 
@@ -91,7 +91,7 @@ fn real_credentials_are_reported_by_their_keys() {
     ];
     for (path, text, key) in cases {
         let [one, other] = ["q8Zr2mVx9LpT4wKe7Yb1Nc", "h4Tn7cWq2RzB8xLd5Mv3Ks"].map(|secret| {
-            let found = credentials(path, &text.replace('§', secret), &[]);
+            let found = credentials(path, &text.replace('§', secret), &[], false);
             assert!(found.len() == 1 && !format!("{found:?}").contains(secret), "{text}: {found:?}");
             found[0].clone()
         });
@@ -103,7 +103,7 @@ fn real_credentials_are_reported_by_their_keys() {
 #[test]
 fn a_samples_key_is_a_note_unless_it_opens_something_real() {
     let severities = |text: &str| {
-        let found = credentials("samples/appsettings.json", text, &[]);
+        let found = credentials("samples/appsettings.json", text, &[], false);
         found.iter().map(|found| found.severity.to_string()).collect::<Vec<_>>()
     };
     assert_eq!(severities(r#"{"ApiKey": "q8Zr2mVx9LpT4wKe7Yb1Nc"}"#), ["info"]);
@@ -128,6 +128,6 @@ fn placeholders_references_and_throwaway_passwords_are_quiet() {
         ("app.config", r#"<assemblyIdentity name="A" publicKeyToken="30ad4fe6b2a6aeed" />"#.into()),
     ];
     for (path, text) in cases {
-        assert_eq!(credentials(path, &text, &[]).len(), 0, "{text}");
+        assert_eq!(credentials(path, &text, &[], false).len(), 0, "{text}");
     }
 }

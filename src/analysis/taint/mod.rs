@@ -55,6 +55,7 @@ struct Way<'a> {
 struct Search<'a> {
     app: &'a App,
     weakness: &'a Weakness,
+    through_fields: bool,
     steps_left: u32,
     steps_after_a_field: u32,
     seen: FxHashSet<(Expr<'a>, Option<&'a str>, Option<Expr<'a>>, bool)>,
@@ -62,10 +63,10 @@ struct Search<'a> {
     best: Option<Flow<'a>>,
 }
 
-/// The surest flow to a value.
-pub fn flow_to<'a>(value: Expr<'a>, weakness: &'a Weakness, app: &'a App) -> Option<Flow<'a>> {
-    let mut search =
-        Search { app, weakness, steps_left: STEPS, steps_after_a_field: 0, seen: FxHashSet::default(), best: None };
+/// The surest flow to a value. One `through_fields` that may be another object's is always in doubt.
+pub fn flow_to<'a>(value: Expr<'a>, weakness: &'a Weakness, app: &'a App, through_fields: bool) -> Option<Flow<'a>> {
+    let (steps_left, seen) = (STEPS, FxHashSet::default());
+    let mut search = Search { app, weakness, through_fields, steps_left, steps_after_a_field: 0, seen, best: None };
     search.follow(value, &Way::default());
     search.best
 }
@@ -88,6 +89,11 @@ pub fn values_for<'a>(value: Expr<'a>, weakness: &'a Weakness, app: &'a App) -> 
         }
     }
     values
+}
+
+/// Whether its member goes on to test what it has made, as it does a full path against its folder.
+pub fn is_tested_later(made: Expr<'_>, weakness: &Weakness) -> bool {
+    made.member().subtree().take(2_000).any(|own| made.precedes(own) && weakness.guards.matches(own))
 }
 
 /// What the product's callers pass for a parameter.
@@ -139,6 +145,15 @@ impl<'a> Search<'a> {
     }
 
     fn arrive(&mut self, way: Way<'a>, endpoint: Option<&'a Endpoint>) {
+        // A gRPC service that no web host maps is a desktop program's pipe to itself.
+        let is_a_pipe = |endpoint: &Endpoint| {
+            endpoint.method == "GRPC"
+                && self.app.is_whole
+                && way.trail[0].index.calls_named("MapGrpcService").next().is_none()
+        };
+        if endpoint.is_some_and(is_a_pipe) {
+            return;
+        }
         let is_privileged = endpoint.is_some_and(|endpoint| endpoint.access.is_privileged());
         // Two doubts are one too many to ask about.
         if is_privileged && way.doubt.is_some() {

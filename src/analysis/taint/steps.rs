@@ -121,12 +121,20 @@ impl<'a> Search<'a> {
         let lives_for_one_request = field.own_type().is_some_and(|own| {
             own.extends(|name| matches!(name, "Page" | "PageModel" | "Controller" | "ControllerBase"))
         });
-        let way = if is_this_object && lives_for_one_request { Some(way) } else { way.through_a_field() };
+        let way = if is_this_object && lives_for_one_request {
+            Some(way)
+        } else {
+            self.through_fields.then(|| way.through_a_field()).flatten()
+        };
         let Some(way) =
             way.filter(|way| self.is_worth_following(way) && self.best.is_none() && !self.weakness.is_numeric)
         else {
             return;
         };
+        // What a request saves comes back out of a store, where code cannot follow it.
+        if let Some(endpoint) = self.app.saved_by(field).filter(|_| self.weakness.counts_when_saved) {
+            self.arrive(Way { trail: [&way.trail[..], &[field]].concat(), ..way.clone() }, Some(endpoint));
+        }
         self.follow_all(field.results(), &way);
         let elsewhere = access.index.uses_named(field.name()).filter(|own| own.file() != field.file());
         let named = access.index.entry(field.file(), 0).named(field.name()).chain(elsewhere).take(20 * ASSIGNMENTS);

@@ -12,7 +12,7 @@ use crate::atomic;
 use crate::codebase::{Assessment, Codebase, Survey};
 use crate::error::{Context, Error, Result};
 use crate::finding::said::{Precedent, Said};
-use crate::finding::{Finding, Origin};
+use crate::finding::{Finding, Origin, Severity};
 use crate::report::destination::{Destinations, Output};
 use crate::report::{Format, Report};
 use crate::roslyn::{self, Compiler, Sdk};
@@ -67,6 +67,8 @@ impl<'a> Pipeline<'a> {
         // Survey.
         let (code, mut assessment, mut others) = *self.survey(survey).await?;
         (assessment.precedents, assessment.said) = (self.precedents(&code), self.said.clone());
+        // No model has a say in what a gate counts.
+        assessment.are_notes_judged = code.change.is_none() && self.request.gate.fail_on != Some(Severity::Info);
 
         // Review, with the compiler beside it. Both are boxed, to keep a job's future small on its caller's stack.
         let (model, (compiled, failure)) =

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use crate::analysis::Program;
 use crate::analysis::edits::Writer;
+use crate::analysis::rules::Effort;
 use crate::codebase::Codebase;
 use crate::finding::edit::{Check, Edit};
 use crate::finding::{Finding, Origin};
@@ -101,6 +102,6 @@ fn draft_all(code: &Codebase, path: &str, findings: Vec<&mut Finding>) {
 }
 
 fn by_rules(program: &Program, round: &Round) -> Vec<Seen> {
-    let (found, _) = program.findings_from(|path| round.files.contains(path));
+    let (found, _) = program.findings_from(|path| round.files.contains(path).then_some(Effort::Full));
     found.kept.into_iter().filter(|own| own.question.is_none()).map(Seen::of).collect()
 }

@@ -185,7 +185,8 @@ impl<'a> Walk<'_, '_, 'a> {
                 self.entry(Draft::new(Kind::Pattern, node, Flags::empty()).typed(node.field("right")), None);
                 self.close();
             }
-            "constant_pattern" | "parenthesized_pattern" => self.all(node.children().last(), flags),
+            "constant_pattern" => self.all(node.children().last(), flags),
+            "parenthesized_pattern" => self.all(node.children().last(), flags | Flags::PARENTHESIZED),
             "negated_pattern" => self.entry(draft(Kind::Unary).named("not"), node.children()),
             "and_pattern" | "or_pattern" => {
                 self.entry(draft(Kind::Binary).named(node.field_text("operator")), node.children())

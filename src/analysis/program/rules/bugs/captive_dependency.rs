@@ -1,7 +1,7 @@
 use crate::analysis::app::{App, Lifetime, Service};
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
 use crate::analysis::semantics::framework::is_among;
-use crate::analysis::semantics::{Expr, Index, Type};
+use crate::analysis::semantics::{Expr, Flags, Index, Kind, Type, framework};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
@@ -9,14 +9,15 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     equivalents: &[],
     cwe: &[664],
-    summary: "A singleton takes a scoped service, itself or through transient ones.",
+    summary: "A singleton or a middleware takes a scoped service, itself or through transient ones.",
     why: "It keeps the first instance for ever, so all requests share one `DbContext`, with its tracked entities and \
         without thread safety.",
     fix: "Take `IServiceScopeFactory` and make a scope for each piece of work, or make the singleton scoped.",
     bad: "class Jobs(Store store) { } class Store { } void Set(IServiceCollection all) => all.AddScoped<Store>().AddSingleton<Jobs>();",
     good: "class Jobs(Store store) { } class Store { } void Set(IServiceCollection all) => all.AddScoped<Store>().AddScoped<Jobs>();",
-    quiet: "a service that is registered with another lifetime too, or in another program, a singleton that a \
-        factory builds, and desktop and mobile programs, which have one scope. It is a note for a snapshot of options.",
+    quiet: "a service that is registered with another lifetime too, or in another program, and desktop and mobile \
+        programs, which have one scope. It is a note for a snapshot of options, and a lead where the singleton or its \
+        factory asks a provider for the service.",
     search: Search::Map(search),
 };
 
@@ -25,35 +26,71 @@ const SCOPED_BY_PACKAGES: &str = "UserManager SignInManager RoleManager IOptions
 
 fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
     let app = found.app;
-    for singleton in
-        app.services.iter().filter(|own| own.lifetime == Lifetime::Singleton && own.is_built_by_the_container)
-    {
+    for singleton in app.services.iter().filter(|own| own.lifetime == Lifetime::Singleton) {
         let registered = index.at(singleton.place);
         if index.project_of(registered.file()).is_some_and(|own| own.is_native_client) {
             continue;
         }
-        for (parameter, taken) in dependencies(index, singleton) {
-            let Some((held, registrations)) = scoped_within(app, &taken, registered, 3) else { continue };
-            let through = if held == taken.name { String::new() } else { format!(" through `{}`", taken.name) };
-            let message = format!(
-                "The singleton `{}` keeps one `{held}` for ever{through}, though that is scoped",
-                singleton.name
-            );
-            let verdict = Verdict::fault_if(held != "IOptionsSnapshot").with(registered, "it is made a singleton here");
-            let verdict = registrations.into_iter().fold(verdict, |own, service| {
-                let lifetime = if service.lifetime == Lifetime::Scoped { "scoped" } else { "transient" };
-                own.with(index.at(service.place), format!("this is registered as {lifetime}"))
-            });
-            found.add(parameter, message, verdict);
+        let mut asked = dependencies(index, singleton);
+        asked.extend(asked_of_the_root(registered).chain(own_code(index, singleton).flat_map(asked_of_the_root)));
+        report(&singleton.name, asked, registered, found);
+    }
+    // The pipeline builds a middleware once.
+    for used in index.calls_named("UseMiddleware") {
+        let middleware = used.written_type().and_then(|mut own| own.arguments.pop());
+        if let Some(own) = middleware.filter(|own| !own.inherits(|name| name == "IMiddleware")) {
+            report(own.name, taken_by(&own), used, found);
         }
     }
 }
 
+fn report<'a>(singleton: &str, asked: Vec<(Expr<'a>, Type<'a>)>, registered: Expr<'a>, found: &mut Found<'a>) {
+    for (place, taken) in asked {
+        let taken = framework::element(&taken, false).unwrap_or(taken);
+        let Some((held, registrations)) = scoped_within(found.app, &taken, registered, 3) else { continue };
+        let through = if held == taken.name { String::new() } else { format!(" through `{}`", taken.name) };
+        let message =
+            format!("The singleton `{singleton}` keeps one `{held}` for ever{through}, though that is scoped");
+        let verdict = match place.is(Kind::Parameter) {
+            true => Verdict::fault_if(held != "IOptionsSnapshot"),
+            false if held == "IOptionsSnapshot" => continue,
+            false => Verdict::lead(format!(
+                "The singleton `{singleton}` asks for the scoped `{held}`. Is the provider a scope's?"
+            )),
+        };
+        let verdict =
+            registrations.into_iter().fold(verdict.with(registered, "it is made a singleton here"), |own, service| {
+                let lifetime = if service.lifetime == Lifetime::Scoped { "scoped" } else { "transient" };
+                own.with(place.index.at(service.place), format!("this is registered as {lifetime}"))
+            });
+        found.add(place, message, verdict);
+    }
+}
+
+fn own_code<'a>(index: &'a Index, service: &Service) -> impl Iterator<Item = Expr<'a>> + use<'a> {
+    service.implementation.into_iter().flat_map(|id| Type::declared(index, id).entries())
+}
+
+/// What some code asks a provider for that it was given, in a factory or a constructor, and did not get from a scope.
+fn asked_of_the_root(code: Expr<'_>) -> impl Iterator<Item = (Expr<'_>, Type<'_>)> {
+    let calls = ["GetRequiredService", "GetService"].into_iter().flat_map(move |name| code.named(name));
+    calls.filter_map(move |call| {
+        let provider = call.receiver().filter(|_| code.receiver().is_none_or(|earlier| !earlier.contains(call)))?;
+        let is_given = match provider.declaration() {
+            Some(own) => own.parent().is_some_and(|own| own.has(Flags::CONSTRUCTOR) || own.passed_to() == Some(code)),
+            None => provider.is(Kind::Name) && provider.field().is_some(),
+        };
+        Some((call, call.type_of()?)).filter(|_| is_given)
+    })
+}
+
 fn dependencies<'a>(index: &'a Index, service: &Service) -> Vec<(Expr<'a>, Type<'a>)> {
     let built = service.implementation.filter(|_| service.is_built_by_the_container);
-    let [constructor] = built.map(|id| Type::declared(index, id).constructors()).unwrap_or_default()[..] else {
-        return Vec::new();
-    };
+    built.map(|id| taken_by(&Type::declared(index, id))).unwrap_or_default()
+}
+
+fn taken_by<'a>(built: &Type<'a>) -> Vec<(Expr<'a>, Type<'a>)> {
+    let [constructor] = built.constructors()[..] else { return Vec::new() };
     constructor.parameters().filter_map(|own| Some((own, own.type_of()?))).collect()
 }
 

@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
     good: "bool IsOpen(int state) => state != 1 && state != 2;",
     quiet: "a value that may have changed in between, and code under `#if`. It is a note where the test is only \
         needless.",
-    search: Search::Bodies { kinds: &[Kind::Binary, Kind::If], check },
+    search: Search::Bodies { kinds: &[Kind::Binary, Kind::If, Kind::Is], check },
 };
 
 fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
@@ -25,6 +25,9 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     }
     let (left, right) = (test.child(0)?, test.child(1)?);
     let (is_true, why, is_harmful) = match test.name() {
+        _ if test.is(Kind::Is) => return negates_only_the_first(right, found),
+        "||" | "&&" if let Some(why) = bounds_that_miss(test) => (test.name() == "||", why, true),
+        "==" | "!=" if let Some(why) = in_the_other_case(left, right) => (test.name() == "!=", why, true),
         "&&" if left.is_literal("false") && test.parent()?.is_named(Kind::Binary, "??") => {
             (false, "`&&` binds before `??`".into(), true)
         }
@@ -55,7 +58,13 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         ">=" | "<" if right.is_literal("0") && matches!(left.name(), "Count" | "Length") && left.field().is_none() => {
             left.chain().all(|link| !link.has(Flags::IF_NOT_NULL)).then_some(())?;
             left.receiver()?.type_of().and_then(|own| framework::element(&own, false))?;
-            (test.name() == ">=", "a count is never negative".into(), true)
+            // A short cut for an empty list that is never taken costs nothing.
+            let branch =
+                test.ancestors().find(|outer| !outer.is(Kind::Binary)).and_then(|own| own.of_kind(Kind::If)?.child(1));
+            let is_a_short_cut = found.app.is_whole
+                && test.name() == "<"
+                && branch.is_some_and(|own| own.exits() && !own.subtree().any(|own| own.is(Kind::Throw)));
+            (test.name() == ">=", "a count is never negative".into(), !is_a_short_cut)
         }
         _ => {
             let (subject, is_null) = test.as_null_test()?;
@@ -65,6 +74,51 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     };
     found.add(test, format!("{} is always {is_true}: {why}", test.quote()), Verdict::fault_if(is_harmful));
     Some(())
+}
+
+/// `is not A or B` means `is (not A) or B`, though the parser reads it as its author does.
+fn negates_only_the_first<'a>(pattern: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    let is_a_bare_or = |own: &Expr<'a>| own.is_named(Kind::Binary, "or") && !own.has(Flags::PARENTHESIZED);
+    let negated = pattern.child(0).filter(|_| pattern.is_named(Kind::Unary, "not"));
+    let innermost = std::iter::successors(negated, |own| own.child(0)).take_while(is_a_bare_or).last()?;
+    let (first, other) = (innermost.child(0)?, innermost.child(1)?);
+    (first.is_constant() && other.is_constant()).then_some(())?;
+    let message = format!(
+        "`not` binds before `or`, so this is true of everything but {}, and so of {} too",
+        first.quote(),
+        other.quote()
+    );
+    found.add(pattern, message, Verdict::fault());
+    Some(())
+}
+
+/// `a < 0 && a > 9`, or `a > 0 || a < 9`.
+fn bounds_that_miss(test: Expr<'_>) -> Option<String> {
+    let bound = |position: usize| {
+        let own = test.child(position).filter(|own| own.is(Kind::Binary) && own.name().starts_with(['<', '>']))?;
+        let number =
+            own.child(1)?.of_kind(Kind::Number)?.name().trim_end_matches(['f', 'd', 'm']).parse::<f64>().ok()?;
+        let subject = own.child(0).filter(|own| own.is_path() && own.type_of().is_none_or(|own| !own.is_nullable))?;
+        Some((subject, own.name().starts_with('>'), number)).filter(|_| !matches!(own.name(), "<<" | ">>"))
+    };
+    let ((subject, is_lower, one), (other_subject, other_is_lower, other)) = (bound(0)?, bound(1)?);
+    let (lower, upper) = if is_lower { (one, other) } else { (other, one) };
+    let (misses, numbers) = if test.name() == "&&" { (lower > upper, "no") } else { (lower < upper, "every") };
+    (subject.is_same(other_subject) && is_lower != other_is_lower && misses).then(|| {
+        format!("{numbers} number is above {lower} {} below {upper}", if test.name() == "&&" { "and" } else { "or" })
+    })
+}
+
+/// `name.ToLower() == "Admin"`
+fn in_the_other_case(changed: Expr<'_>, text: Expr<'_>) -> Option<String> {
+    let letters =
+        text.of_kind(Kind::Text).map(Expr::name).filter(|own| changed.is(Kind::Call) && !own.contains('\\'))?;
+    let differs = match changed.name().trim_end_matches("Invariant") {
+        "ToLower" => letters.contains(|own: char| own.is_ascii_uppercase()),
+        "ToUpper" => letters.contains(|own: char| own.is_ascii_lowercase()),
+        _ => false,
+    };
+    differs.then(|| format!("`{}` never gives letters of that case", changed.name()))
 }
 
 fn is_unsigned(own: &Type<'_>) -> bool {

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     bad: "double Pages(int items, int size) => Math.Ceiling((double)(items / size));",
     good: "double Pages(int items, int size) => Math.Ceiling((double)items / size);",
     quiet: "a result that stays an integer or is rounded down, and halving, which mostly finds a pixel. It is a note \
-        where the result is only stored as a `float` or a `double`.",
+        where the result is only stored as a `float` or a `double`, and a lead within a longer formula.",
     search: Search::Bodies { kinds: &[Kind::Binary], check },
 };
 
@@ -48,12 +48,49 @@ fn check<'a>(division: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             ("it is 0".into(), true)
         }
         _ if divisor.is_literal("2") && numbers.is_none() => return None,
+        _ if target.is_none() => return in_a_formula(division, found),
         _ => (
             format!("the `{}` gets no fraction", target.as_ref()?.name),
             numbers.is_some() || target?.name == "decimal",
         ),
     };
     found.add(division, format!("{} divides integers, so {harm}", division.quote()), Verdict::fault_if(is_sure));
+    Some(())
+}
+
+/// It is multiplied with a fraction or added to one, or rounded.
+fn in_a_formula<'a>(division: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    let is_arithmetic = |own: &Expr<'a>| {
+        (own.is(Kind::Binary) && matches!(own.name(), "*" | "+" | "-" | "/"))
+            || (own.is(Kind::Call) && own.receiver().is_some_and(|own| own.name() == "Math"))
+    };
+    let is_a_fraction = |own: Expr<'a>| own.has_type(|own| framework::is_fraction(own.name));
+    let formula: Vec<Expr<'a>> = division.ancestors().take_while(is_arithmetic).collect();
+    let whole = formula.last().copied().unwrap_or(division);
+    // In `size / 1024 / 1024.0` the remainder is far below what is shown.
+    let is_negligible = division.subtree().all(|own| own.is(Kind::Binary) || own.is_constant())
+        || (division.child(1)?.is_constant()
+            && formula.first().is_some_and(|own| own.name() == "/" && own.child(0) == Some(division)));
+    // Code that takes the remainder too means to lose it here.
+    let keeps_the_rest = division.member().named("%").next().is_some();
+    let is_meant_as_one = formula.iter().flat_map(|own| own.children()).any(is_a_fraction)
+        || formula.iter().any(|own| matches!(own.name(), "Round" | "Ceiling" | "Pow" | "Sqrt"))
+        || whole.expected_type().is_some_and(|own| framework::is_fraction(own.name));
+    if is_meant_as_one
+        && !keeps_the_rest
+        && !is_negligible
+        && !formula.iter().any(|own| matches!(own.name(), "Floor" | "Truncate"))
+    {
+        let question = format!(
+            "{} divides integers within a formula of fractions. Is its remainder meant to be lost?",
+            division.quote()
+        );
+        found.add(
+            division,
+            format!("{} divides integers, so its remainder is lost", division.quote()),
+            Verdict::lead(question),
+        );
+    }
     Some(())
 }
 

@@ -14,8 +14,8 @@ pub const RULE: Rule = Rule {
     bad: r#"void Fail(int id) => throw new Exception("No order {id}");"#,
     good: r#"void Fail(int id) => throw new Exception($"No order {id}");"#,
     quiet: "a name that is not in scope, a log's template with its arguments, a route, and a string whose holes the \
-        member fills itself. A hole that is one plain name counts only beside an interpolated string, in an exception, a log or a response, \
-        or where nothing else uses that name, since the string may be a template.",
+        member fills itself. A hole that is one plain name may be a template's, so it is a lead unless it \
+        stands beside an interpolated string, in an exception, a log or a response, or nothing else uses that name.",
     search: Search::Bodies { kinds: &[Kind::Text], check },
 };
 
@@ -26,7 +26,10 @@ fn check<'a>(text: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     // Words in braces are prose, unless they start with a member access.
     let is_a_hole = |hole: &&str| hole.split_once(' ').is_none_or(|(first, _)| first.contains('.'));
     let (hole, named) = holes.take(8).filter(is_a_hole).find_map(|hole| Some((hole, declaration_of(hole, text)?)))?;
-    let whole = text.and_ancestors().take_while(|outer| *outer == text || outer.is_named(Kind::Binary, "+")).last()?;
+    let whole = text
+        .and_ancestors()
+        .take_while(|outer| *outer == text || outer.is_named(Kind::Binary, "+") || outer.is(Kind::Conditional))
+        .last()?;
     let kept = whole.parent().filter(|outer| outer.is(Kind::Variable));
     let values: Vec<_> = kept.map_or(vec![whole], |variable| variable.uses().take(8).collect());
 
@@ -40,7 +43,7 @@ fn check<'a>(text: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     if is_filled || kept.is_some_and(|own| own.has(Flags::CONST)) || values.iter().any(is_a_template) {
         return None;
     }
-    text.function()?;
+    text.function().or(text.statement())?;
     // A template's holes are plain names, and none is a private field's.
     let is_code = hole.contains(['.', '[', '(']) || hole.starts_with('_') || hole.starts_with("m_");
     let is_unused = !named.is(Kind::Field) && named.uses().next().is_none();
@@ -49,13 +52,15 @@ fn check<'a>(text: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         .iter()
         .filter_map(|value| value.passed_to())
         .any(|own| TABLE.logs.matches(own) || TABLE.responds.matches(own) || own.name().ends_with("Exception"));
-    if is_code || is_unused || is_shown || (is_beside_others && content.contains(' ')) {
-        found.add(
-            text,
-            format!("`{{{hole}}}` is in a string with no `$`, so it stays as it is written"),
-            Verdict::fault(),
-        );
-    }
+    let verdict = match is_code || is_unused || is_shown || (is_beside_others && content.contains(' ')) {
+        true => Verdict::fault(),
+        // A layout's or a regular expression's `${name}`, and a hole alone, are for something else to fill.
+        false if content.contains("${") || content.len() == hole.len() + 2 => return None,
+        false => Verdict::lead(format!(
+            "The string has no `$`, and `{hole}` is in scope. Is it a template that is filled later?"
+        )),
+    };
+    found.add(text, format!("`{{{hole}}}` is in a string with no `$`, so it stays as it is written"), verdict);
     Some(())
 }
 

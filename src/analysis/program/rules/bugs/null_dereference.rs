@@ -1,4 +1,6 @@
-use crate::analysis::flow::TABLE;
+mod leads;
+
+use crate::analysis::flow::{Guard, TABLE};
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
 use crate::analysis::semantics::{Expr, Flags, Kind, framework};
 use crate::finding::Severity;
@@ -15,8 +17,9 @@ pub const RULE: Rule = Rule {
     bad: "int Count(Order order) { if (order == null) Log(order.Id); return 0; }",
     good: "int Count(Order order) { if (order != null) Log(order.Id); return 0; }",
     quiet: "a value that may have changed in between, and an extension method, which may take null. A use before the \
-        test is a note, unless both are in one condition or the value is known to be null at times. A use \
-        that the test protects only together with another condition is a lead.",
+        test is a note, unless both are in one condition or the value is known to be null at times. It is \
+        a lead where the test protects a use only together with another condition, and, for a value that is null at times, where \
+        the code goes on after the test or one expression has both `?.` and a plain use.",
     search: Search::Bodies {
         kinds: &[Kind::Binary, Kind::Is, Kind::Await, Kind::ForEach, Kind::Member, Kind::Call],
         check,
@@ -25,7 +28,7 @@ pub const RULE: Rule = Rule {
 
 fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     if !matches!(test.kind(), Kind::Binary | Kind::Is) {
-        return after_question_mark(test, found);
+        return after_question_mark(test, found).or_else(|| leads::in_one_expression(test, found));
     }
     let (subject, _) =
         test.as_null_test().filter(|(own, _)| own.is_path() && !own.is(Kind::This) && test.passed_to().is_none())?;
@@ -38,29 +41,27 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let uses = || function.named(subject.name()).take(200).filter(is_a_use);
 
     let is_known_null = |used: &Expr<'a>| {
-        let is_guarded = used.guards().iter().any(|guard| guard.test == test && guard.null().is_some());
+        let guards = used.guards();
+        let rules_null_out = |guard: &Guard<'a>| {
+            guard.null().is_none() && guard.test.as_null_test().is_some_and(|(own, _)| own.is_same(subject))
+        };
+        let is_guarded = guards.iter().any(|guard| guard.test == test && guard.null().is_some())
+            && !guards.iter().any(rules_null_out);
         is_guarded && !test.changes_before(*used, subject) && !may_be_set_between(test, *used, subject)
     };
     if let Some(used) = uses().filter(|used| test.precedes(*used)).take(8).find(is_known_null) {
-        found.add(
-            used,
-            format!("{} is null here, so this throws", subject.quote()),
-            Verdict::fault().with(test, "it is found to be null here"),
-        );
+        // A list is mostly empty and not null, so the wrong test never bites.
+        let is_a_list = subject.has_type(|own| own.name != "string" && framework::element(own, false).is_some());
+        let verdict = if is_a_list && !is_null_at_times(used) {
+            Verdict::fault_until_shipped(found.app)
+        } else {
+            Verdict::fault()
+        };
+        let message = format!("{} is null here, so this throws", subject.quote());
+        found.add(used, message, verdict.with(test, "it is found to be null here"));
     }
 
-    if let Some(used) = uses().find(|used| test.precedes(*used))
-        && is_half_guarded(used, test)
-        && !test.changes_before(used, subject)
-        && !may_be_set_between(test, used, subject)
-    {
-        let question = format!(
-            "The test keeps a null {} from here only together with another condition. Does that one always hold for null?",
-            subject.quote()
-        );
-        let message = format!("{} can be null here", subject.quote());
-        found.add(used, message, Verdict::lead(question).with(test, "null is expected here"));
-    }
+    leads::after_a_test(test, subject, uses().filter(|used| test.precedes(*used)), found);
 
     // A query that is translated to SQL follows null as it follows any value.
     if function.is(Kind::Lambda) && !function.last_child()?.is(Kind::Block) && !is_on_a_list(function)
@@ -84,10 +85,7 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         return None;
     }
     let origin = used.origin();
-    let can_be_null = test.ancestors().find(|outer| outer.contains(used))?.is(Kind::Binary)
-        || origin.source_of_null().is_some()
-        || origin.is_named(Kind::Cast, "as")
-        || origin.has(Flags::IF_NOT_NULL);
+    let can_be_null = test.ancestors().find(|outer| outer.contains(used))?.is(Kind::Binary) || is_null_at_times(used);
     if can_be_null || !origin.is(Kind::New) {
         let message = format!("{} is used here, and tested for null only afterwards", subject.quote());
         found.add(used, message, Verdict::fault_if(can_be_null).with(test, "the test comes here"));
@@ -95,20 +93,19 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     Some(())
 }
 
-/// `if (a == null && b) return; a.Run();`, where no other guard settles `a` or `b`.
-fn is_half_guarded<'a>(used: Expr<'a>, test: Expr<'a>) -> bool {
-    let is_null = test.as_null_test().is_some_and(|(_, is_null)| is_null);
-    let joins = |outer: &Expr<'a>| outer.is_named(Kind::Binary, if is_null { "&&" } else { "||" });
-    let Some(whole) = test.ancestors().take_while(joins).last() else { return false };
-    let (own, others): (Vec<_>, Vec<_>) = used.guards().into_iter().partition(|guard| guard.test == whole);
-    let is_shared = |part: Expr<'a>| part.is_path() && whole.mentions(part.name());
-    own.iter().any(|guard| guard.holds != is_null) && !others.iter().any(|guard| guard.test.subtree().any(is_shared))
+/// It comes from a search, a cast or a `?.`. A page is mostly shown only once its data has been found.
+fn is_null_at_times(used: Expr<'_>) -> bool {
+    let origin = used.origin();
+    !used.facts().is_razor
+        && (origin.source_of_null().is_some() || origin.is_named(Kind::Cast, "as") || origin.has(Flags::IF_NOT_NULL))
 }
 
 /// `var b = a as B; if (a == null) return; b.Run();`
 fn tests_the_uncast<'a>(test: Expr<'a>, subject: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    let cast = test.statement()?.earlier().next()?.of_kind(Kind::Variable)?;
-    cast.value().filter(|own| own.is_named(Kind::Cast, "as"))?.child(0).filter(|own| own.is_same(subject))?;
+    let casts_it =
+        |value: Expr<'a>| value.is_named(Kind::Cast, "as") && value.child(0).is_some_and(|own| own.is_same(subject));
+    let mut declared = test.statement()?.earlier().take_while(|own| own.is(Kind::Variable));
+    let cast = declared.find(|own| own.value().is_some_and(casts_it))?;
     let used = cast.uses().next().filter(|own| own.is_dereferenced() && !own.is_tested())?;
     let message =
         format!("{} is null when `as` fails, and the test is of {} in its place", used.quote(), subject.quote());

@@ -15,7 +15,8 @@ pub const RULE: Rule = Rule {
     bad: "User Find(DbSet<User> users, int id) => users.ToList().First(user => user.Id == id);",
     good: "User Find(DbSet<User> users, int id) => users.First(user => user.Id == id);",
     quiet: "a query that has a filter already, a list that is used again, migrations and seeders. It is a note where \
-        the filter calls a method that the database may not have and where a filtered query is paged or filtered again in memory, and a lead where a helper does the loading.",
+        the filter calls a method that the database may not have and where a filtered query is paged or filtered again in memory, and a lead where \
+        a helper does the loading or the filter is a `Func`.",
     search: Search::Bodies { kinds: &[Kind::Call], check },
 };
 
@@ -43,6 +44,10 @@ fn check<'a>(filter: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         )
     } else if filter.name() == "Skip" && load.chain().any(|link| loaded_query(link).is_some()) {
         Verdict::note()
+    } else if filter.argument(0).is_some_and(|own| own.is_path() && own.has_type(|own| own.name == "Func"))
+        && query_steps(list).is_some()
+    {
+        Verdict::lead("The filter is a `Func`, which the database cannot run, so all rows are loaded. Are they few?")
     } else {
         let property = || load.field().map(|own| own.overrides().first().copied().unwrap_or(own));
         let helper =
@@ -51,13 +56,18 @@ fn check<'a>(filter: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             .results()
             .next()
             .map(Expr::origin)
-            .filter(|own| loaded_query(*own).is_some() && helper.results().count() == 1)?;
+            .filter(|own| rows_from(helper, *own).is_some() && helper.results().count() == 1)?;
         let question = format!(
             "`{}` loads a whole table, and `{}` keeps a part of it. Will that table stay small?",
             helper.name(),
             filter.name()
         );
-        let verdict = if loads_a_table(whole) {
+        // A table that refers to another grows with it. One that is searched by its own key is mostly a short list.
+        let is_by_a_reference = filter.arguments().flat_map(Expr::subtree).any(|own| {
+            own.is(Kind::Member) && own.name().len() > 2 && (own.name().ends_with("Id") || own.name().ends_with("ID"))
+        });
+        let is_whole = rows_from(helper, whole)?.iter().all(keeps_all);
+        let verdict = if is_whole && (is_by_a_reference || filter.name() == "Where" || !found.app.is_whole) {
             Verdict::lead(question)
         } else {
             Some(Verdict::note()).filter(|_| {
@@ -72,12 +82,18 @@ fn check<'a>(filter: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     Some(())
 }
 
+/// A helper that gives a query as a plain sequence has it loaded too.
+fn rows_from<'a>(helper: Expr<'a>, result: Expr<'a>) -> Option<Vec<Expr<'a>>> {
+    loaded_query(result).or_else(|| query_steps(result).filter(|_| helper.has_type(|own| own.name == "IEnumerable")))
+}
+
 fn loads_a_table(load: Expr<'_>) -> bool {
-    let keeps_all = |step: &Expr<'_>| {
-        !step.is(Kind::Call)
-            || is_among(step.name(), "Set AsNoTracking AsQueryable Include ThenInclude OrderBy OrderByDescending")
-    };
     loaded_query(load).is_some_and(|steps| steps.iter().all(keeps_all))
+}
+
+fn keeps_all(step: &Expr<'_>) -> bool {
+    !step.is(Kind::Call)
+        || is_among(step.name(), "Set AsNoTracking AsQueryable Include ThenInclude OrderBy OrderByDescending")
 }
 
 fn loaded_query(load: Expr<'_>) -> Option<Vec<Expr<'_>>> {

@@ -1,3 +1,5 @@
+mod piling_up;
+
 use crate::analysis::flow::TABLE;
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
 use crate::analysis::semantics::{Expr, Flags, Kind};
@@ -16,11 +18,17 @@ pub const RULE: Rule = Rule {
     good: "string Read(string path) { using var reader = new StreamReader(path); return reader.ReadToEnd(); }",
     quiet: "a resource that is returned, stored or handed to something that may keep it, and a reader on a \
         stream that is somebody else's. It is a note for a helper's stream, a container's scope, a pooled context, a connection that is \
-        never opened, what a lambda captures or holds only memory or a handle, and in start-up code.",
+        never opened, what a lambda captures or holds only memory or a handle, and in start-up code. Any other \
+        disposable object is a lead where a loop, a request, a timer or a repaint makes it again and again.",
     search: Search::Bodies { kinds: &[Kind::New, Kind::Call], check },
 };
 
 fn check<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    left_open(made, found).or_else(|| piling_up::check(made, found))
+}
+
+/// A file, a connection or a handle.
+fn left_open<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let is_on_a_stream =
         |own: Expr<'a>| own.type_of().is_none_or(|own| own.name != "string") && !TABLE.opens.matches(own);
     let is_kept_in_a_local =
@@ -59,9 +67,9 @@ fn check<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         .filter(|own| own.is(Kind::Variable));
     let is_captured = holder.is_some_and(|own| own.uses().any(|used| used.function() != made.function()));
     let is_dropped = match holder {
-        Some(variable) => !variable.has(Flags::USING) && variable.uses().all(|used| is_only_used(used, 2)),
+        Some(variable) => !variable.has(Flags::USING) && variable.uses().all(|used| used.is_only_used(2)),
         // A context keeps its transaction, and ends it too.
-        None => made.verb() != "BeginTransaction" && !only_holds && is_only_used(made.awaited(), 2),
+        None => made.verb() != "BeginTransaction" && !only_holds && made.awaited().is_only_used(2),
     };
     if is_dropped && made.function().is_some() {
         // Dapper opens a closed connection, and closes it again.
@@ -79,8 +87,9 @@ fn check<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             format!("{} is never disposed{}", made.quote(), if is_light { "" } else { ", so it stays open" }),
             Verdict::fault_if(!is_light),
         );
+        return Some(());
     }
-    Some(())
+    None
 }
 
 /// Packages have classes named `File` too, which are written with their namespace or by an alias.
@@ -103,26 +112,4 @@ fn opens_for_its_caller(call: Expr<'_>) -> bool {
             && !result.name().starts_with("Stream")
     };
     call.target().is_some_and(|own| own.function.results().next().is_some() && own.function.results().all(opens))
-}
-
-/// Whether a value is neither closed here nor handed to something that could keep it.
-fn is_only_used(value: Expr<'_>, calls: u32) -> bool {
-    if let Some(access) = value.accessed() {
-        // What comes out of it, such as its stream, may be kept for it.
-        let lives_on = access.and_ancestors().take_while(|outer| !outer.has(Flags::STATEMENT)).count() > 0
-            && (matches!(access.name(), "ServiceProvider" | "GetStream" | "CreateCommand" | "GetEntry")
-                && value.function().is_some_and(|own| own.results().next().is_some()));
-        return !matches!(access.verb(), "Dispose" | "Close" | "Commit" | "Complete" | "Using" | "ConfigureAwait")
-            && !lives_on
-            && access.target().is_none_or(|own| !own.function.has(Flags::STATIC));
-    }
-    let is_set_or_tested = || value.is_written() || value.parent().and_then(Expr::as_null_test).is_some();
-    let Some(call) = value.passed_to() else { return value.has(Flags::STATEMENT) || is_set_or_tested() };
-    match call.target() {
-        Some(target) if target.function.has_body() && calls > 0 => {
-            target.parameter_for(call, value).is_some_and(|own| own.uses().all(|used| is_only_used(used, calls - 1)))
-        }
-        Some(_) => false,
-        None => TABLE.borrows.matches(call) || (call.is(Kind::New) && call.name().ends_with("Command")),
-    }
 }

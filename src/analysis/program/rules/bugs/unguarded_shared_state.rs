@@ -1,6 +1,6 @@
 use crate::analysis::app::Lifetime;
+use crate::analysis::flow::threads::{is_guarded, is_set_up, other_thread, runs_in_parallel};
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
-use crate::analysis::semantics::framework::is_among;
 use crate::analysis::semantics::{Expr, Flags, Kind, Type, framework};
 use crate::finding::Severity;
 
@@ -15,9 +15,10 @@ pub const RULE: Rule = Rule {
     fix: "Use a concurrent collection or `Interlocked`, or take a lock around every use.",
     bad: "void Copy(int[] all, List<int> into) => Parallel.ForEach(all, one => into.Add(one));",
     good: "void Copy(int[] all, ConcurrentBag<int> into) => Parallel.ForEach(all, one => into.Add(one));",
-    quiet: "a change under a `lock` or in a member that waits on a semaphore, constructors, and a singleton's or a \
-        static collection that no request is known to change. It is a note for a counter, and a lead where only a \
-        privileged request gets there, or one by more than two calls, and where a timer or a background task does.",
+    quiet: "a change under a `lock` or in a member that waits on a semaphore, constructors, and a collection that \
+        nothing shows to be shared. It is a note for a counter. It is a lead where only a privileged request gets there, \
+        or one by more than two calls; where a timer or a background task uses it; where it is locked elsewhere; and for \
+        a cache of a singleton or in a server's static field.",
     search: Search::Bodies { kinds: &[Kind::Call, Kind::Assign, Kind::Unary], check },
 };
 
@@ -43,46 +44,18 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             own.is_framework(&["List", "Dictionary", "HashSet", "Queue", "Stack", "SortedDictionary", "StringBuilder"])
         }
     };
-    if !declared.value().filter(|own| own.is(Kind::New)).unwrap_or(declared).has_type(is_unsafe)
-        || (parallel.is_some() && is_guarded(change, 2))
-    {
+    if !made_for(declared).unwrap_or(declared).has_type(is_unsafe) || (parallel.is_some() && is_guarded(change, 2)) {
         return None;
     }
     let verdict = match parallel {
         Some(call) => Verdict::fault_if(!is_a_counter).with(call, "this runs it on several threads"),
         None => shared_by_requests(change, declared, found)
             .or_else(|| shared_by_callbacks(change, declared))
-            .or_else(|| in_the_background(change, declared))?,
+            .or_else(|| shared_by_its_class(change, declared, found))?
+            .with(declared, "it is declared here"),
     };
     found.add(change, format!("{} is changed without a lock, while other threads can use it", state.quote()), verdict);
     Some(())
-}
-
-fn runs_in_parallel(call: Expr<'_>) -> bool {
-    let is_repeated = || {
-        call.ancestors()
-            .take_while(|outer| !outer.is(Kind::Function))
-            .any(|outer| matches!(outer.kind(), Kind::Loop | Kind::ForEach) || outer.is_named(Kind::Call, "Select"))
-    };
-    match (call.receiver().map(Expr::name), call.name()) {
-        (Some("Parallel"), _) => call.arguments().filter(|own| own.is(Kind::Lambda)).count() == 1,
-        (_, "ForAll") => true,
-        // The tasks go on side by side after their first `await`.
-        (_, "Select") => call.argument(0).is_some_and(|own| own.has(Flags::ASYNC)) && call.member().mentions("WhenAll"),
-        (Some("Task"), "Run") => call.awaited() == call && is_repeated(),
-        _ => false,
-    }
-}
-
-/// Under a lock here, or in every caller within so many calls.
-fn is_guarded(code: Expr<'_>, calls: u32) -> bool {
-    const TAKES_A_LOCK: &str = "Wait WaitOne Enter TryEnter EnterWriteLock EnterScope Lock Acquire";
-    let member = code.member();
-    let callers = || Some(member.callers()).filter(|all| calls > 0 && !all.is_empty() && all.len() < 12);
-    code.ancestors().any(|outer| outer.is(Kind::Lock))
-        || member.has(Flags::CONSTRUCTOR)
-        || member.subtree().take(2_000).any(|own| own.is(Kind::Call) && is_among(own.verb(), TAKES_A_LOCK))
-        || callers().is_some_and(|all| all.into_iter().all(|call| is_guarded(call, calls - 1)))
 }
 
 fn shared_by_requests<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>) -> Option<Verdict> {
@@ -135,29 +108,56 @@ fn shared_by_callbacks<'a>(change: Expr<'a>, field: Expr<'a>) -> Option<Verdict>
     (!is_guarded(change, 0)).then(|| Verdict::lead(question).with(parallel, "this runs it on several threads"))
 }
 
-/// A timer's callback, or work that nobody waits for, changes a field that another member uses too.
-fn in_the_background<'a>(change: Expr<'a>, field: Expr<'a>) -> Option<Verdict> {
-    let starts_a_thread = |call: &Expr<'a>| match call.name() {
-        "Run" | "StartNew" => {
-            call.chain().last().is_some_and(|own| own.name() == "Task")
-                && call.awaited() == *call
-                && call.accessed().is_none()
-        }
-        name => matches!(name, "Timer" | "Thread" | "QueueUserWorkItem"),
+/// The `new` that a variable starts with, or that its class gives a field.
+fn made_for(declared: Expr<'_>) -> Option<Expr<'_>> {
+    let uses =
+        declared.parent()?.named(declared.name()).take(20).filter(|own| own.is_written() && declared.is(Kind::Field));
+    declared
+        .value()
+        .into_iter()
+        .chain(uses.filter_map(|own| own.parent()?.defined_value()))
+        .find(|own| own.is(Kind::New))
+}
+
+/// The class itself shows that threads meet in it. One question does for all changes of a field.
+fn shared_by_its_class<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>) -> Option<Verdict> {
+    let (class, name) = (field.parent()?, field.name());
+    let is_a_use = |own: &Expr<'a>| !is_set_up(*own) && own.field() == Some(field);
+    let uses: Vec<Expr<'a>> = class.named(name).take(60).filter(is_a_use).collect();
+    let change_of = |used: &Expr<'a>| used.ancestors().take(2).find(|own| own.changed_in_place() == Some(*used));
+    let changes: Vec<Expr<'a>> = uses.iter().filter_map(change_of).filter(|own| !is_guarded(*own, 2)).collect();
+    changes.first().filter(|first| **first == change)?;
+
+    let is_locked = |used: &&Expr<'a>| used.ancestors().any(|outer| outer.is(Kind::Lock));
+    let in_the_background = || {
+        let (used, start) = uses.iter().find_map(|used| Some((used, other_thread(*used)?)))?;
+        uses.iter().any(|other| other.member() != used.member() && other_thread(*other) != Some(start)).then_some(start)
     };
-    let (function, class) = (change.function()?, field.parent()?);
-    let as_a_delegate = class.named(function.name()).take(20).filter(|own| own.is(Kind::Name));
-    let start = [function].into_iter().chain(as_a_delegate).filter_map(Expr::passed_to).find(starts_a_thread)?;
-    let is_elsewhere =
-        |own: &Expr<'a>| own.is(Kind::Name) && own.member() != change.member() && !own.member().has(Flags::CONSTRUCTOR);
-    let other = class.named(field.name()).take(50).find(is_elsewhere)?;
-    let is_first = function.subtree().find(|own| own.changed_in_place().is_some_and(|own| own.name() == field.name()))
-        == Some(change);
-    let question = format!(
-        "`{}` is changed on another thread with no lock, and `{}` uses it too. Can the two never overlap?",
-        field.name(),
-        other.member().name()
-    );
-    (is_first && !is_guarded(change, 0))
-        .then(|| Verdict::lead(question).with(start, "this starts the other thread").with(other, "it is used here too"))
+    // What is filled once and then only read needs no lock, and a cache is filled as it is read.
+    let gives_something = |member: Expr<'a>| member.results().next().is_some();
+    let is_a_cache = || {
+        uses.iter().any(|own| own.member() == change.member() && !change.contains(*own))
+            && gives_something(change.member())
+    };
+    let as_a_singleton = || {
+        let mut services = found.app.services_of(&field.own_type()?);
+        let registered = change.index.at(services.find(|own| own.lifetime == Lifetime::Singleton)?.place);
+        Some(registered).filter(|own| own.name() != "AddHostedService" && !found.app.endpoints.is_empty())
+    };
+    let (sign, fact) = if let Some(locked) = uses.iter().find(is_locked) {
+        (*locked, "is used under a lock elsewhere")
+    } else if let Some(start) = in_the_background() {
+        (start, "is used on another thread")
+    } else if let Some(registered) = as_a_singleton().filter(|_| is_a_cache()) {
+        (registered, "is a singleton's cache")
+    } else {
+        let serves_requests =
+            found.app.endpoints.iter().take(1).any(|own| field.index.run_together(own.place.file(), field.file()));
+        let is_shared = field.has(Flags::STATIC) && field.attribute("ThreadStatic").is_none() && serves_requests;
+        (Some(field).filter(|_| is_shared && is_a_cache())?, "is a server's static cache")
+    };
+    let verdict =
+        Verdict::lead(format!("`{name}` {fact}, and is changed here with no lock. Can two uses never overlap?"));
+    let others = changes.iter().skip(1).take(8);
+    Some(others.fold(verdict.with(sign, format!("it {fact}")), |own, other| own.with(*other, "it is changed here too")))
 }

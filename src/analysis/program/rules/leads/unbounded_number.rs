@@ -1,7 +1,6 @@
 use crate::analysis::flow::TABLE;
 use crate::analysis::rules::{Found, Rule, Search, Verdict, flows};
 use crate::analysis::semantics::{Expr, Kind};
-use crate::analysis::taint;
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
@@ -27,10 +26,19 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     {
         return None;
     }
-    let flow = values
-        .into_iter()
-        .filter_map(|own| taint::flow_to(own, &TABLE.number, found.app))
-        .find(|flow| flow.doubt.is_none())?;
+    let flow =
+        values.into_iter().filter_map(|own| found.flow_to(own, &TABLE.number)).find(|flow| flow.doubt.is_none())?;
+    // A limit that may be left out bounds nothing, and one answer does for a repository's file.
+    let is_optional = flow.steps.iter().any(|own| own.has_type(|own| own.is_nullable)) && sink.is_conditional();
+    if is_optional
+        || found
+            .findings
+            .kept
+            .iter()
+            .any(|own| own.rule == RULE.id && own.related.first().is_some_and(|source| source.file != own.file))
+    {
+        return None;
+    }
     let (number, title) = (flow.steps.last()?.quote(), flow.endpoint?.title());
     let question = format!(
         "{number} comes from {title}, and no upper limit was found on its way here. Is a value of a billion harmless?"

@@ -17,7 +17,8 @@ pub const RULE: Rule = Rule {
     bad: "<TargetFramework>net6.0</TargetFramework>",
     good: "<TargetFramework>net10.0</TargetFramework>",
     quiet: "libraries, tests, and a program with a supported target beside the old one. The dates are Microsoft's, \
-        as of December 2026. It is a note for a version whose support ended in the half year before that.",
+        as of December 2026. It is a note for a version whose support ended in the half year before that, and for \
+        a few programs that are left behind when most projects have moved on.",
     search: Search::Apart,
 };
 
@@ -55,6 +56,8 @@ pub fn findings(projects: &[Project]) -> Vec<Finding> {
             by_version.entry(newest.split('-').next().unwrap_or(newest)).or_default().push(project);
         }
     }
+    let is_current = |own: &String| !own.starts_with("netstandard") && end_of(own).is_none_or(|ended| ended > RECENT);
+    let supported = projects.iter().filter(|own| own.targets.iter().any(is_current)).count();
     let finding = |(version, all): (&str, Vec<&Project>)| {
         let ended = end_of(version)?;
         let message = format!("`{}` targets {version}, which has had no security fixes since {ended}", all[0].name);
@@ -65,7 +68,9 @@ pub fn findings(projects: &[Project]) -> Vec<Finding> {
             note: format!("this targets {version} too"),
         };
         finding.related = all[1..].iter().map(also).collect();
-        finding.severity = if ended > RECENT { Severity::Info } else { RULE.severity };
+        // Where the rest has moved on, a team knows how to, and has left a sample or a tool behind.
+        let is_left_behind = supported > 4 * all.len();
+        finding.severity = if ended > RECENT || is_left_behind { Severity::Info } else { RULE.severity };
         Some(finding)
     };
     by_version.into_iter().filter_map(finding).collect()

@@ -14,8 +14,9 @@ pub const RULE: Rule = Rule {
     bad: r#"void Map(WebApplication app) => app.MapGet("/", (string back) => Results.Redirect(back));"#,
     good: r#"void Map(WebApplication app) => app.MapGet("/", (string back) => Results.LocalRedirect(back));"#,
     quiet: "a value after a fixed start, and an address that is tested. It is a lead where a test that code cannot \
-        judge lies on the way, where the value is stored in between, or where only a privileged caller can send it.",
-    search: Search::Bodies { kinds: &[Kind::Call, Kind::New], check },
+        judge lies on the way, where the value is stored in between, where only a privileged caller can send it, \
+        and for Blazor's `NavigateTo` and a sign-in's `RedirectUri`.",
+    search: Search::Bodies { kinds: &[Kind::Call, Kind::New, Kind::Assign, Kind::Init], check },
 };
 
 fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {

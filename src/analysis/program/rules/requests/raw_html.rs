@@ -1,3 +1,5 @@
+mod by_hand;
+
 use crate::analysis::flow::TABLE;
 use crate::analysis::rules::{Found, Rule, Search, Verdict, flows};
 use crate::analysis::semantics::{Expr, Kind};
@@ -15,11 +17,20 @@ pub const RULE: Rule = Rule {
     good: r#"void Map(WebApplication app) => app.MapGet("/", (string name) => new HtmlString($"<b>{WebUtility.HtmlEncode(name)}</b>"));"#,
     quiet: "encoded or sanitised text, and numbers. It is a lead where a test that code cannot judge lies on the \
         way, where the value is stored in between, or where only a privileged caller can send it. Json.NET's output in a \
-        page is a note.",
-    search: Search::Bodies { kinds: &[Kind::Call, Kind::New, Kind::Cast, Kind::Assign], check },
+        page is a note. Markup that a web application puts together from strings is a lead.",
+    search: Search::Bodies {
+        kinds: &[Kind::Call, Kind::New, Kind::Cast, Kind::Assign, Kind::Interpolated, Kind::Binary],
+        check,
+    },
 };
 
 fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    if matches!(
+        (sink.kind(), sink.name()),
+        (Kind::Interpolated, _) | (Kind::Binary, _) | (Kind::Call, "Format" | "AppendFormat")
+    ) {
+        return by_hand::check(sink, found);
+    }
     let is_a_page = || sink.argument(1).and_then(Expr::constant_text).is_some_and(|own| own.starts_with("text/html"));
     if sink.as_setting().map_or(sink.name(), |set| set.name) == "Content" && !(sink.is(Kind::Call) && is_a_page()) {
         return None;

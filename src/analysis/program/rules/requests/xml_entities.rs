@@ -1,7 +1,6 @@
 use crate::analysis::flow::TABLE;
 use crate::analysis::rules::{Found, Rule, Search, Verdict, flows};
 use crate::analysis::semantics::{Expr, Kind};
-use crate::analysis::taint;
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
@@ -30,7 +29,7 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     if resolver.is_none() && !resolves_by_default(sink) {
         return None;
     }
-    let verdict = match taint::flow_to(xml, &TABLE.xml, found.app) {
+    let verdict = match found.flow_to(xml, &TABLE.xml) {
         Some(flow) => flows::describe(&flow, "this XML reader", false),
         None => Verdict::note(),
     };

@@ -1,7 +1,9 @@
+mod on_a_get;
+
 use crate::analysis::app::{App, Endpoint};
 use crate::analysis::flow::TABLE;
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
-use crate::analysis::semantics::{Expr, Index};
+use crate::analysis::semantics::{Expr, Flags, Index, Kind};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
@@ -15,15 +17,24 @@ pub const RULE: Rule = Rule {
     bad: "[Authorize] class CartController : Controller { [HttpPost, ValidateAntiForgeryToken] public void Add() { } [HttpPost] public void Empty() => db.SaveChanges(); }",
     good: "[Authorize, AutoValidateAntiforgeryToken] class CartController : Controller { [HttpPost] public void Add() { } [HttpPost] public void Empty() => db.SaveChanges(); }",
     quiet: "an anonymous endpoint, and one that takes JSON. It is a lead where the handler is not known to change \
-        anything, where only other controllers check, and where one action switches the check off. It is one note for a \
-        controller where fewer than half of the application's posts check the token.",
+        anything, where only other controllers check, where one action switches the check off, and where a GET changes data. It is one note for a \
+        controller where fewer than half of the application's posts check the token. \
+        Where cookies are `SameSite=Strict`, it is a note once it has shipped.",
     search: Search::Map(search),
 };
 
 fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
+    for family in found.app.families() {
+        on_a_get::check(index, &family, found);
+    }
     let is_global = index.files.iter().any(|file| {
         file.outline.mentions("AutoValidateAntiforgeryTokenAttribute") && file.outline.uses_member("Filters")
     });
+    // A browser sends such a cookie with no other site's post.
+    let keeps_its_cookie =
+        ["SameSite", "MinimumSameSitePolicy"].into_iter().flat_map(|name| index.uses_named(name)).any(|own| {
+            own.as_setting().or_else(|| own.parent()?.as_setting()).is_some_and(|set| set.value.name() == "Strict")
+        });
     let posts = |family: Vec<&'a Endpoint>| {
         let posts =
             family.into_iter().filter(|own| own.method == "POST").filter_map(|own| Some((own, index.at(own.handler?))));
@@ -42,7 +53,11 @@ fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
             let is_switched_off = handler.attribute("IgnoreAntiforgeryToken").is_some()
                 || conventions.any(|call| call.name() == "DisableAntiforgery");
             let changes_something = || {
-                handler.subtree().any(|own| own.name().starts_with("Redirect"))
+                // A search may redirect too, but uses all that it awaits.
+                let is_a_command = |own: Expr<'a>| own.has(Flags::STATEMENT) && own.is(Kind::Await);
+                let shows_a_page = handler.results().any(|own| own.name().ends_with("View"));
+                let redirects = handler.subtree().any(|own| own.name().starts_with("Redirect"));
+                (redirects && (!shows_a_page || handler.subtree().any(is_a_command)))
                     || found.app.find_within(handler, 3, |own| TABLE.writes.matches(own)).is_some()
             };
             let question = |fact: &str| {
@@ -50,7 +65,17 @@ fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
             };
             let verdict = match (in_the_family, in_the_application) {
                 _ if is_switched_off && App::has_cookies(handler) => question("switches the antiforgery check off"),
-                _ if is_global || is_switched_off || has(handler, "ignore") => continue,
+                _ if is_global
+                    || is_switched_off
+                    || has(handler, "ignore")
+                    || handler.mentions("ValidateRequestAsync") =>
+                {
+                    continue;
+                }
+                (Some(other), _) if keeps_its_cookie && changes_something() => {
+                    Verdict::fault_if_new().with(other, "this post of the same controller checks it")
+                }
+                (Some(_), _) if keeps_its_cookie => continue,
                 (Some(other), _) if changes_something() => {
                     Verdict::fault().with(other, "this post of the same controller checks it")
                 }

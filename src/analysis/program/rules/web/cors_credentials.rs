@@ -14,11 +14,14 @@ pub const RULE: Rule = Rule {
     bad: "void Set(CorsPolicyBuilder cors) => cors.SetIsOriginAllowed(_ => true).AllowCredentials();",
     good: r#"void Set(CorsPolicyBuilder cors) => cors.WithOrigins("https://shop.example").AllowCredentials();"#,
     quiet: "any origin without credentials, and a policy under a condition. It is a note where the application does \
-        not sign users in by cookie.",
-    search: Search::Bodies { kinds: &[Kind::Call], check },
+        not sign users in by cookie, and a lead where the headers are written by hand.",
+    search: Search::Bodies { kinds: &[Kind::Call, Kind::Text], check },
 };
 
 fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    if call.is(Kind::Text) {
+        return by_hand(call, found);
+    }
     if call.name() != "AllowCredentials" || call.is_conditional() {
         return None;
     }
@@ -38,5 +41,18 @@ fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let opening = call.function()?.own_code().filter(opens).find(is_on_it)?;
     let verdict = Verdict::fault_if(App::has_cookies(call)).with(opening, "every origin is allowed here");
     found.add(call, "This lets pages on every origin send the user's credentials, and read the answer", verdict);
+    Some(())
+}
+
+/// The headers are written by hand, and the allowed origin is whichever the request names.
+fn by_hand<'a>(header: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    let member = Some(header).filter(|own| own.name() == "Access-Control-Allow-Credentials")?.member();
+    let allowed = member.named("Access-Control-Allow-Origin").next()?.statement()?;
+    let is_echoed = |own: Expr<'a>| own.origin().subtree().any(|own| own.name() == "Origin");
+    allowed.subtree().find(|own| is_echoed(*own))?;
+    let verdict =
+        Verdict::lead("The request's own origin is allowed, with credentials. Is it first held against a list?");
+    let message = "This lets pages on every origin send the user's credentials, and read the answer";
+    found.add(header, message, verdict.with(allowed, "the origin is sent back here"));
     Some(())
 }

@@ -24,8 +24,9 @@ fn check<'a>(draw: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     {
         return None;
     }
-    let is_a_delay =
-        draw.ancestors().any(|outer| matches!(outer.name(), "Delay" | "Sleep") || outer.name().starts_with("From"));
+    let waits = |outer: Expr<'a>| matches!(outer.name(), "Delay" | "Sleep") || outer.name().starts_with("From");
+    let mut uses = draw.variable().into_iter().flat_map(Expr::uses).take(8).chain([draw]);
+    let is_a_delay = uses.any(|used| used.ancestors().any(waits));
     let filled = draw.argument(0).filter(|_| draw.name() == "NextBytes");
     let member = draw.member();
     let in_callers =
@@ -34,7 +35,7 @@ fn check<'a>(draw: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         .into_iter()
         .chain(filled)
         .chain(filled.and_then(Expr::declaration).into_iter().flat_map(Expr::uses).take(8).filter_map(holder_of))
-        .chain(Some(member).filter(|own| !own.has_type(Type::is_declared)))
+        .chain(Some(member).filter(|own| !own.has_type(Type::is_declared) && found.app.endpoint(*own).is_none()))
         .chain(in_callers)
         .find(|own| !is_a_delay && names_a_secret(own.name()))?;
     let message = format!("`{}` comes from `System.Random`, whose numbers can be predicted", secret.name());

@@ -39,7 +39,9 @@ fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 
 fn issued<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let is_appended = call.name() == "Append" && call.receiver()?.name() == "Cookies";
-    let (name, value) = (call.argument(0).filter(|_| is_appended || call.name() == "HttpCookie")?, call.argument(1)?);
+    let name = call.argument(0).filter(|_| is_appended || call.name() == "HttpCookie")?;
+    let set_later = || call.member().named("Value").find_map(|own| own.as_setting().or(own.parent()?.as_setting()));
+    let value = call.argument(1).or_else(|| Some(set_later()?.value))?;
     let words =
         [name.constant_text().unwrap_or_default(), name.code(3), value.name().into(), value.origin().name().into()]
             .map(|own| words_of(&own))

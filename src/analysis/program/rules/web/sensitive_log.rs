@@ -1,3 +1,5 @@
+mod inside;
+
 use crate::analysis::flow::{Piece, TABLE};
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
 use crate::analysis::secrets::{Telling, words_of};
@@ -15,7 +17,8 @@ pub const RULE: Rule = Rule {
     bad: r#"void Check(ILogger log, string user, string password) => log.LogWarning("{User} failed with {Password}", user, password);"#,
     good: r#"void Check(ILogger log, string user, string password) => log.LogWarning("{User} failed", user);"#,
     quiet: "a value that is no text, a constant, a part of the value or its hash, and the console, where a tool may \
-        show a key on purpose. It is a note for a token or a connection string, which need not be secret.",
+        show a key on purpose. It is a note for a token or a connection string, which need not be secret. \
+        It is a lead for a whole object, address or header that has one inside, and for a team's own logging helper.",
     search: Search::Bodies { kinds: &[Kind::Call], check },
 };
 
@@ -26,6 +29,7 @@ fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     {
         found.add(call, "Entity Framework logs the values of all parameters, in every environment", Verdict::note());
     }
+    inside::check(call, found);
     if !TABLE.logs.matches(call) || call.receiver()?.name() == "Console" {
         return None;
     }
@@ -33,7 +37,12 @@ fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         if own.is_path() { vec![own, own.origin()] } else { own.pieces().into_iter().filter_map(Piece::hole).collect() }
     });
     let values = values.flat_map(|own| if own.is(Kind::Interpolated) { own.children().collect() } else { vec![own] });
-    for value in values.filter(|own| own.is_path() && !own.is_constant()) {
+    // `OidcConstants.Password`, from a package, is a constant too.
+    let is_of_a_class = |own: Expr<'a>| {
+        own.is(Kind::Member)
+            && own.chain().last().is_some_and(|root| root.is(Kind::Name) && root.name().ends_with("Constants"))
+    };
+    for value in values.filter(|own| own.is_path() && !own.is_constant() && !is_of_a_class(*own)) {
         let words = words_of(value.name());
         let is_unsure = match (Telling::of(value.name()), words.last().map(String::as_str)) {
             (Some(Telling::Password | Telling::Secret), _) => false,

@@ -29,6 +29,9 @@ fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
                 "MaxFailedAccessAttempts" if number()? > 50 => {
                     format!("A lockout comes only after {} wrong passwords", number()?)
                 }
+                "LockoutEnabled" if value.is_literal("false") && !code.runs_once() && code.is(Kind::Init) => {
+                    "This user is never locked out, so its password can be guessed without end".into()
+                }
                 "AllowedForNewUsers" if value.is_literal("false") => {
                     "No new user is ever locked out, so a password can be guessed without end".into()
                 }

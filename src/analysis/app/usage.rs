@@ -1,0 +1,47 @@
+//! Whether a code base is a whole application, and which of its methods it never uses.
+
+use super::App;
+use crate::analysis::semantics::framework::is_among;
+use crate::analysis::semantics::{Expr, Flags, Index, Kind, Type};
+
+/// A smaller program is mostly a sample or a part, whose users lie elsewhere.
+const FILES: usize = 100;
+/// A library may have a small tool beside it.
+const FILES_OF_PROGRAMS: usize = 10;
+
+pub(super) fn is_whole(index: &Index) -> bool {
+    let product: Vec<usize> = (0..index.files.len()).filter(|file| !index.is_test(*file)).collect();
+    let of_programs = product.iter().filter(|file| index.project_of(**file).is_some_and(|own| own.is_program));
+    product.len() >= FILES && of_programs.count() > FILES_OF_PROGRAMS
+}
+
+impl App {
+    /// Whether code lies in a method of a whole application that nothing names, and that no framework can find.
+    pub fn is_unused(&self, code: Expr<'_>) -> bool {
+        const BY_CONVENTION: &str = "Main Configure ConfigureServices ConfigureContainer Invoke Handle Consume Dispose";
+        let method = code.member();
+        let is_plain = method.is(Kind::Function)
+            && !method.is_top_level()
+            && !method.has(Flags::CONSTRUCTOR | Flags::OVERRIDE | Flags::EXPLICIT)
+            && method.attributes().next().is_none()
+            && !method.facts().is_razor
+            && !is_among(method.verb(), BY_CONVENTION);
+        if !self.is_whole || !is_plain || self.endpoint_around(code).is_some() {
+            return false;
+        }
+        // A package's base class, or markup beside a partial class, can call it by its name.
+        let is_known = |own: Type<'_>| own.lineage().all(|(_, parts)| !parts.is_empty());
+        let is_a_handler = method.parameters().any(|own| own.has_type(|own| own.name.ends_with("EventArgs")));
+        let name = method.name();
+        let mut uses = code.index.entry(code.file(), 0).named(name).chain(code.index.uses_named(name));
+        method.own_type().is_some_and(is_known)
+            && !is_a_handler
+            && uses.all(|own| own.is(Kind::Function) || method.contains(own))
+    }
+
+    /// Whether a thread that is held here is one that requests or a window wait for. Elsewhere it is a worker's own.
+    pub fn is_waited_on(&self, code: Expr<'_>) -> bool {
+        let is_a_handler = |own: Expr<'_>| own.has(Flags::ASYNC) && own.has_type(|own| own.name == "void");
+        code.function().is_some_and(is_a_handler) || self.public_request_path(code, 4).is_some()
+    }
+}

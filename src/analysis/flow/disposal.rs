@@ -1,0 +1,72 @@
+//! Whether a value has to be disposed, and whether anything does that.
+
+use super::TABLE;
+use crate::analysis::semantics::{Expr, Flags, Kind, Type};
+
+impl<'a> Expr<'a> {
+    /// Whether a `new` or a call gives an object that nothing else has, and whose `Dispose` frees something.
+    pub fn makes_a_disposable(self) -> bool {
+        self.makes_one_within(2)
+    }
+
+    fn makes_one_within(self, calls: u32) -> bool {
+        let is_listed = || [&TABLE.opens, &TABLE.holds, &TABLE.lends].iter().any(|table| table.matches(self));
+        match self.kind() {
+            Kind::New => is_listed() || self.has_type(frees_something),
+            Kind::Call => match self.target() {
+                // A response whose content is not read at once keeps its connection.
+                None => is_listed() || self.arguments().any(|own| own.name() == "ResponseHeadersRead"),
+                Some(target) => {
+                    let mut made = target.function.results().take(8).filter(|own| !own.is(Kind::Null)).peekable();
+                    let is_fresh = |result: Self| {
+                        let is_kept = result.declaration().is_some_and(|own| own.uses().any(Self::is_stored));
+                        !is_kept && result.origin().makes_one_within(calls - 1)
+                    };
+                    calls > 0 && made.peek().is_some() && made.all(is_fresh)
+                }
+            },
+            _ => false,
+        }
+    }
+
+    fn is_stored(self) -> bool {
+        self.parent().is_some_and(|outer| outer.is(Kind::Assign) && outer.child(1) == Some(self))
+            || self.passed_to().is_some_and(|call| call.name().contains("Add") || call.name().starts_with("Set"))
+    }
+
+    /// Whether a value is neither closed here nor handed to something that could keep it, within so many calls.
+    pub fn is_only_used(self, calls: u32) -> bool {
+        if let Some(access) = self.accessed() {
+            // What comes out of it, such as its stream, may be kept for it.
+            let lives_on = !access.has(Flags::STATEMENT)
+                && matches!(access.name(), "ServiceProvider" | "GetStream" | "CreateCommand" | "GetEntry")
+                && self.function().is_some_and(|own| own.results().next().is_some());
+            return !matches!(access.verb(), "Dispose" | "Close" | "Commit" | "Complete" | "Using" | "ConfigureAwait")
+                && !lives_on
+                && access.target().is_none_or(|own| !own.function.has(Flags::STATIC));
+        }
+        let is_set_or_tested = || self.is_written() || self.parent().and_then(Self::as_null_test).is_some();
+        let Some(call) = self.passed_to() else { return self.has(Flags::STATEMENT) || is_set_or_tested() };
+        match call.target() {
+            Some(target) if target.function.has_body() && calls > 0 => {
+                target.parameter_for(call, self).is_some_and(|own| own.uses().all(|used| used.is_only_used(calls - 1)))
+            }
+            Some(_) => false,
+            None => TABLE.borrows.matches(call) || (call.is(Kind::New) && call.name().ends_with("Command")),
+        }
+    }
+}
+
+/// A class of the code's own whose `Dispose` disposes something in turn, or that is a window or a context.
+fn frees_something(own: &Type<'_>) -> bool {
+    let frees = |dispose: Expr<'_>| {
+        dispose.subtree().any(|call| call.is(Kind::Call) && call.receiver().is_some_and(|on| on.field().is_some()))
+    };
+    own.is_declared()
+        && (own.extends(|name| name == "Form" || name.ends_with("DbContext"))
+            || ["Dispose", "DisposeAsync"]
+                .into_iter()
+                .flat_map(|name| own.members(name))
+                .flat_map(|(all, _)| all)
+                .any(frees))
+}

@@ -1,0 +1,15 @@
+//! Whether a task can still be running when the call that gave it returns.
+
+use crate::analysis::semantics::{Expr, Flags, Kind};
+
+impl Expr<'_> {
+    /// Of a method: it awaits nothing, or returns only tasks that are complete already.
+    pub fn completes_at_once(self) -> bool {
+        let may_wait = |own: Self| own.is(Kind::Await) || own.has(Flags::USING | Flags::ITEM);
+        let is_complete = |result: Self| matches!(result.name(), "CompletedTask" | "FromResult");
+        match self.has(Flags::ASYNC) {
+            true => self.has_body() && !self.subtree().any(may_wait),
+            false => self.results().next().is_some() && self.results().all(is_complete),
+        }
+    }
+}

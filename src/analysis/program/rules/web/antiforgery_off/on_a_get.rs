@@ -1,0 +1,44 @@
+//! No token is ever checked for a GET, so a link on another site can run an action that changes data on one.
+
+use crate::analysis::app::{App, Endpoint};
+use crate::analysis::flow::TABLE;
+use crate::analysis::rules::{Found, Verdict};
+use crate::analysis::semantics::{Expr, Index, Kind, framework};
+
+/// One question does for a controller.
+pub fn check<'a>(index: &'a Index, family: &[&'a Endpoint], found: &mut Found<'a>) -> Option<()> {
+    let gets = family.iter().filter(|own| matches!(&*own.method, "GET" | "ANY") && !own.access.is_open());
+    let handlers =
+        gets.filter_map(|own| Some((own.title(), index.at(own.handler?)))).filter(|(_, own)| is_a_command(*own));
+    let all: Vec<_> = handlers.filter_map(|(title, own)| Some((title, own, change_in(own, found.app)?))).collect();
+    let ((title, handler, change), others) = all.split_first()?;
+    let verdict =
+        Verdict::lead(format!("{title} changes data on a GET, for which no token is checked. Is that harmless?"));
+    let verdict = others
+        .iter()
+        .fold(verdict.with(*change, "it is changed here"), |own, (_, other, _)| own.with(*other, "so does this"));
+    found.add(
+        *handler,
+        format!("{title} changes data on a GET, so another site can run it for a signed-in user"),
+        verdict,
+    );
+    Some(())
+}
+
+/// It takes an id that can be guessed, and shows no page. What a mail or a provider links to has a secret text beside that.
+fn is_a_command(handler: Expr<'_>) -> bool {
+    let takes = |is_it: fn(&str) -> bool| handler.parameters().any(|own| own.has_type(|own| is_it(own.name)));
+    takes(framework::is_integer)
+        && !takes(|name| name == "string")
+        && handler.results().any(|own| own.name().starts_with("Redirect"))
+        && !handler.results().any(|own| own.mentions("View") || own.mentions("Page"))
+        && !super::has(handler, "validate")
+}
+
+/// A store that code does not know may lie behind a call that says what it does.
+fn change_in<'a>(handler: Expr<'a>, app: &App) -> Option<Expr<'a>> {
+    let says_so = |own: &Expr<'a>| {
+        own.is(Kind::Call) && ["Delete", "Revert", "Restore"].iter().any(|verb| own.name().starts_with(verb))
+    };
+    handler.subtree().find(says_so).or_else(|| app.find_within(handler, 3, |own| TABLE.writes.matches(own)))
+}

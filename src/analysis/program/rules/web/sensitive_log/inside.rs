@@ -1,0 +1,79 @@
+//! A secret inside what is logged, and one that goes to a team's own logging helper.
+
+use crate::analysis::flow::{Piece, TABLE};
+use crate::analysis::rules::{Found, Verdict};
+use crate::analysis::secrets::{Telling, is_one_of, words_of};
+use crate::analysis::semantics::{Expr, Flags, Kind};
+
+pub fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    let is_a_helper = found.wants_leads().then(|| !TABLE.logs.matches(call))?;
+    let is_a_log = if is_a_helper { is_named_for_a_log(call) } else { call.receiver()?.name() != "Console" };
+    is_a_log.then_some(())?;
+    let values = call.arguments().flat_map(|own| match own.kind() {
+        Kind::Interpolated | Kind::Binary => own.pieces().into_iter().filter_map(Piece::hole).collect(),
+        _ => vec![own],
+    });
+    let (value, what, secret) = values.take(12).find_map(|value| {
+        let in_an_object = || in_an_object(value, call).map(|own| (format!("its `{}`", own.name()), own));
+        let in_a_text = || in_a_text(value, is_a_helper).map(|own| (own.quote(), own));
+        let (what, secret) =
+            in_an_object().or_else(in_a_text).or_else(|| Some(("any credential in it".into(), carrier(value)?)))?;
+        Some((value, what, secret))
+    })?;
+    let what = if secret == value { value.quote() } else { format!("{}, with {what},", value.quote()) };
+    let verdict =
+        Verdict::lead(format!("{what} is logged. Is it masked, or no secret?")).with(secret, "this is the secret");
+    found.add(call, format!("{what} is written to the log"), verdict);
+    Some(())
+}
+
+fn is_named_for_a_log(call: Expr<'_>) -> bool {
+    let says_so = |own: Expr<'_>| {
+        (own.name().starts_with("Log") || own.name().ends_with("Log"))
+            && words_of(own.name()).iter().any(|word| word == "log")
+    };
+    call.has(Flags::STATEMENT) && call.chain().take(2).any(says_so)
+}
+
+fn is_a_secret(named: Expr<'_>) -> bool {
+    let words = words_of(named.name());
+    let is_a_token =
+        matches!(&words[..], [.., kind, last] if last == "token" && is_one_of("access|refresh|auth|bearer|api", kind));
+    (is_a_token || matches!(Telling::of(named.name()), Some(Telling::Password | Telling::Secret)))
+        && named.has_type(|own| own.name == "string")
+}
+
+/// A property of an object that is serialized, or that a template takes apart with `{@…}`.
+fn in_an_object<'a>(value: Expr<'a>, call: Expr<'a>) -> Option<Expr<'a>> {
+    let made = value.origin();
+    let object = match made.name() {
+        name if made.is(Kind::Call) && name.starts_with("Serialize") => made.argument(0)?,
+        "ToJson" => made.receiver()?,
+        _ => call.arguments().any(|own| own.is(Kind::Text) && own.name().contains("{@")).then_some(value)?,
+    };
+    let is_hidden = |property: Expr<'a>| {
+        let hides =
+            |attribute: Expr<'a>| ["Ignore", "Mask", "NotLogged"].iter().any(|word| attribute.name().contains(word));
+        property.attributes().any(hides) || call.member().named(property.name()).any(Expr::is_written)
+    };
+    let properties = |own: Expr<'a>| {
+        own.type_of().into_iter().flat_map(|own| own.all_members()).filter(|own| !own.is(Kind::Function))
+    };
+    let within = properties(object).flat_map(|own| [own].into_iter().chain(properties(own)));
+    within.take(400).find(|own| is_a_secret(*own) && !is_hidden(*own))
+}
+
+/// The rule itself reports a secret that a known logger gets as it is, or in an interpolated string.
+fn in_a_text(value: Expr<'_>, is_for_a_helper: bool) -> Option<Expr<'_>> {
+    let (secret, made) = (
+        value.pieces().into_iter().filter_map(Piece::hole).find(|own| own.is_path() && is_a_secret(*own))?,
+        value.origin(),
+    );
+    (is_for_a_helper || (secret != value && secret != made && !made.is(Kind::Interpolated))).then_some(secret)
+}
+
+/// A whole query, address or header.
+fn carrier(value: Expr<'_>) -> Option<Expr<'_>> {
+    let is_whole = |own: &Expr<'_>| own.accessed().is_none_or(|next| next.name() == "ToString");
+    value.origin().chain().take(3).filter(is_whole).find(|own| TABLE.holds_credentials.matches(*own))
+}
