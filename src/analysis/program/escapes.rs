@@ -53,7 +53,13 @@ fn is_caught(code: Expr<'_>) -> bool {
 
 fn harm_of_leaving(function: Expr<'_>) -> Option<&'static str> {
     let is_a_handler = || function.parent().is_some_and(|own| own.is_named(Kind::Assign, "+="));
-    match started_by(function).map(Expr::name) {
+    // A task that is kept in a local, returned or passed on is awaited there.
+    let is_handed_on = |start: &Expr<'_>| {
+        matches!(start.name(), "Run" | "StartNew")
+            && !start.has(Flags::STATEMENT)
+            && !start.parent().is_some_and(|own| own.is(Kind::Assign))
+    };
+    match started_by(function).filter(|own| !is_handed_on(own)).map(Expr::name) {
         Some("Run" | "StartNew") => Some("a task that then ends unnoticed"),
         Some(_) => Some("a callback on another thread"),
         None if function.has(Flags::CONSTRUCTOR) && function.has(Flags::STATIC) => Some("a static constructor"),
