@@ -16,7 +16,7 @@ use crate::workspace::{Globs, Kind, TeamRule};
 
 /// The most that the brief weighs. Every request pays for it.
 const MOST: u64 = 2_000;
-const PROJECTS: usize = 3;
+const PROJECTS: usize = 2;
 const PRECEDENTS: usize = 8;
 
 pub struct Brief {
@@ -121,8 +121,10 @@ pub fn sources(code: &Codebase) -> Vec<&str> {
 /// The projects of the riskiest files.
 fn structure(code: &Codebase, files: &[usize]) -> Vec<String> {
     let mut seen = BTreeSet::new();
-    let projects =
-        files.iter().filter_map(|file| code.index().project_of(*file)).filter(|project| seen.insert(&project.path));
+    let projects = files
+        .iter()
+        .filter_map(|file| code.index().project_of(*file))
+        .filter(|own| !own.is_test && seen.insert(&own.path));
     let describe = |project: &crate::workspace::projects::Project| {
         let nullable = project.property(&code.workspace, &["Nullable"]).map(|setting| format!("nullable: {setting}"));
         let references = some_of(project.references.iter().map(|path| stem_of(path)), 4);

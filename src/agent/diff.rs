@@ -11,8 +11,8 @@ use crate::workspace::{ChangedFile, Kind};
 
 /// Unchanged lines around an edit, and how many in a member that is too long to show whole.
 const CONTEXT: u32 = 3;
-const CONTEXT_IN_MEMBER: u32 = 14;
-const WHOLE_MEMBER: u32 = 70;
+const CONTEXT_IN_MEMBER: u32 = 10;
+const WHOLE_MEMBER: u32 = 45;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Context {
@@ -133,8 +133,13 @@ impl Diff<'_> {
             return vec![self.done.lines.first_missing(1..=last).unwrap_or(last + 1)..=last];
         }
         let facts = self.code.index().file(&self.file.path).filter(|_| context == Context::Members);
+        let index = self.code.index();
+        let is_a_test = index.position(&self.file.path).is_some_and(|file| index.is_test(file));
+        let is_an_import = |line: u32| self.text.line(line).starts_with("using ");
         let reach = |line: u32| match facts.and_then(|facts| facts.member_at(line)) {
-            _ if context == Context::None || self.is_settings() => line..=line,
+            _ if context == Context::None || self.is_settings() || is_an_import(line) => line..=line,
+            // A test is mostly edited to follow the product.
+            _ if is_a_test => line.saturating_sub(1).max(1)..=line + 1,
             Some(member) if member.lines <= WHOLE_MEMBER => member.span(),
             Some(member) => {
                 line.saturating_sub(CONTEXT_IN_MEMBER).max(member.start_line)

@@ -12,11 +12,12 @@ use crate::model::Room;
 use crate::text::printable;
 
 /// About the most lines of one piece.
-const RELATED_LINES: usize = 60;
+const RELATED_LINES: usize = 40;
 /// How far a piece grows to hold a whole statement, or the last lines of its member.
 const STATEMENT_LINES: u32 = 8;
 const DOC_LINES: usize = 5;
-const POINTERS: usize = 8;
+const REMAINING_USES: usize = 3;
+const POINTERS: usize = 4;
 
 struct Piece<'a> {
     path: &'a str,
@@ -35,10 +36,13 @@ pub fn to_a_change(
     is_stopped: &(dyn Fn() -> bool + Sync),
 ) -> (Excerpt, Vec<String>) {
     let in_view = by_file(diff);
-    let mut pieces: Vec<Piece<'_>> = remaining_uses(change, &in_view).collect();
+    // A common name has many uses that are none of the removed member's, so only the first few come first.
+    let mut still_named = remaining_uses(change, &in_view);
+    let mut pieces: Vec<Piece<'_>> = still_named.by_ref().take(REMAINING_USES).collect();
     let changed = |path: &str, line: u32| code.is_touched(path, line);
     pieces.extend(docs(code, &in_view, changed));
     pieces.extend(bearing_on(code, change, &in_view, is_stopped));
+    pieces.extend(still_named);
     choose(code, pieces, in_view, room)
 }
 

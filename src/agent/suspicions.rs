@@ -12,7 +12,7 @@ use crate::model::Room;
 use crate::text::printable;
 
 /// Lines of the member above and below the suspected one.
-const REACH: u32 = 25;
+const REACH: u32 = 15;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Suspicion {

@@ -33,14 +33,14 @@ pub struct WriteReport {
     #[serde(default)]
     #[schemars(with = "Vec<Suspected>")]
     suspicions: Vec<Value>,
-    /// Notes that do no harm, as file:line
+    /// Notes, as file:line
     #[serde(default)]
     pub harmless: Vec<String>,
-    /// Files or folders not worth reading
+    /// Files or folders to skip
     #[serde(default)]
     pass: Vec<String>,
     pub summary: Option<String>,
-    /// The findings that matter most, as file:line
+    /// As file:line
     #[serde(default)]
     pub worst: Vec<String>,
     #[serde(default)]

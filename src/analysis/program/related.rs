@@ -70,7 +70,13 @@ impl<'a> Finder<'a> {
 
     fn touched(&mut self, lines: &BTreeSet<u32>) {
         let (mut seen, mut types_seen) = (FxHashSet::default(), FxHashSet::default());
-        for used in self.index.entry(self.file, 0).subtree().filter(|own| lines.contains(&own.line())) {
+        // A call that gets a changed argument may start on a line above.
+        let is_touched = |own: &Expr<'a>| {
+            let takes_arguments = matches!(own.kind(), Kind::Call | Kind::New);
+            lines.contains(&own.line())
+                || (takes_arguments && own.arguments().any(|given| lines.contains(&given.line())))
+        };
+        for used in self.index.entry(self.file, 0).subtree().filter(is_touched) {
             let member = meant_by(used);
             if let Some(member) = member.filter(|(id, own)| seen.insert((*id, own.entry, is_written(used)))) {
                 self.used_member(member, used);
@@ -78,6 +84,7 @@ impl<'a> Finder<'a> {
             if member.is_none() {
                 self.users_of_inherited(used);
             }
+            self.takers_of(used);
             if used.is(Kind::Call) && member.is_none() {
                 for handler in self.app.callees(used).into_iter().filter_map(Expr::signature) {
                     self.add_member(handler, "handles what the change sends", 0);
@@ -100,6 +107,21 @@ impl<'a> Finder<'a> {
                 self.relatives((id, member));
             }
             self.registrations(id, 2);
+        }
+    }
+
+    /// Where a local goes that a changed line gives a value: a change in what it holds shows there.
+    fn takers_of(&mut self, changed: Expr<'a>) {
+        let assigned = || changed.of_kind(Kind::Assign)?.child(0)?.declaration();
+        let Some(local) = changed.of_kind(Kind::Variable).or_else(assigned) else { return };
+        for used in local.uses().filter(|used| changed.precedes(*used)).take(USERS) {
+            let callee = used.passed_to().and_then(|call| call.target()?.function.signature());
+            let property = used.parent().filter(|outer| outer.is(Kind::Init)).and_then(meant_by);
+            if let Some(callee) = callee {
+                self.body(callee, &format!("gets {}", local.name()), 2);
+            } else if let Some(property) = property {
+                self.users(property, 2);
+            }
         }
     }
 
@@ -129,8 +151,12 @@ impl<'a> Finder<'a> {
     fn used_member(&mut self, member: Declared<'a>, used: Expr<'a>) {
         if !used.is(Kind::Call) {
             let declared = self.entry(member);
+            let has_logic =
+                |own: Expr<'a>| matches!(own.kind(), Kind::Call | Kind::If | Kind::Conditional | Kind::Lambda);
+            let getter =
+                declared.children().find(|own| own.is_named(Kind::Function, "get")).filter(|_| !is_written(used));
             let rank = match declared.value() {
-                _ if declared.subtree().any(Expr::is_function) => 1,
+                _ if getter.unwrap_or(declared).subtree().any(has_logic) => 1,
                 Some(_) => 2,
                 // A bare property, such as an id, says no more than its type.
                 None => 5,
@@ -178,7 +204,8 @@ impl<'a> Finder<'a> {
             self.add_member(other, "overrides a changed member", 2 + position);
         }
         for inherited in self.entry(member).overridden().into_iter().filter_map(Expr::signature) {
-            self.add_member(inherited, "the base of a changed member", 3);
+            let has_code = self.entry(inherited).subtree().any(|own| own.has(Flags::STATEMENT));
+            self.add_member(inherited, "the base of a changed member", if has_code { 3 } else { 5 });
         }
     }
 
@@ -254,7 +281,7 @@ impl<'a> Finder<'a> {
             };
             let rank = if is_built || outline.kind == TypeKind::Enum { 2 } else { 4 };
             self.found.extend(parts.into_iter().map(|lines| Related { file: id.file, lines, why: why.clone(), rank }));
-            self.registrations(id, 2);
+            self.registrations(id, 4);
         }
     }
 
