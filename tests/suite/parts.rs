@@ -331,12 +331,14 @@ fn the_model_is_told_of_a_failure_that_nothing_catches_in_another_file() {
 {
     public static string Load(string path) => File.ReadAllText(path);
     public static void Drop(string path) => File.Delete(path);
+    public static void Keep(string path) => Safely(() => File.Copy(path, path + Backup));
+    static void Safely(Action work) { try { work(); } catch (IOException e) { Log(e); } }
 }
 ";
     let poller = "class Poller(string path)
 {
     Timer Start() => new Timer(Tick);
-    void Tick(object state) { Store.Load(path); try { Store.Drop(path); } catch (IOException e) { Log(e); } }
+    void Tick(object state) { Store.Load(path); Store.Keep(path); try { Store.Drop(path); } catch (IOException e) { Log(e); } }
 }
 ";
     let server = Server::model(32_000, read_everything);
@@ -347,4 +349,5 @@ fn the_model_is_told_of_a_failure_that_nothing_catches_in_another_file() {
         "if ReadAllText at line 3 throws, nothing catches it up to Poller.Tick, in a callback on another thread",
     );
     lacks(&opening, "if Delete");
+    lacks(&opening, "if Copy");
 }

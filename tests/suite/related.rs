@@ -80,3 +80,22 @@ fn a_file_that_may_not_be_read_is_told_from_one_that_is_not_there() {
     has(server.posts()[1].results()[0], "server.pem may not be read");
     has(server.posts()[1].results()[1], "Gone.cs does not exist.");
 }
+
+#[test]
+fn the_code_that_gets_a_changed_value_is_shown_though_its_call_is_not_changed() {
+    let files = [
+        (
+            "Opener.cs",
+            "class Opener\n{\n    object Open(string given)\n    {\n        var name = given;\n        Files.Touch(name);\n        return new Browser(\n            name,\n            depth: 1);\n    }\n}\n",
+        ),
+        (
+            "Files.cs",
+            "static class Files\n{\n    public static void Touch(string path) => File.Create(path.Quoted());\n}\n",
+        ),
+        ("Browser.cs", "class Browser\n{\n    public Browser(string path, int depth) => Walk(path, depth - 1);\n}\n"),
+    ];
+    has(&opening(&files, "Opener.cs", "= given", "= given.Quoted()"), "@@ Files.Touch, gets name");
+    let of_an_argument = opening(&files, "Opener.cs", "depth: 1", "depth: 0");
+    has(&of_an_argument, "Walk(path, depth - 1)");
+    lacks(&of_an_argument, "File.Create");
+}

@@ -38,7 +38,12 @@ fn way_out<'a>(failure: Expr<'a>, app: &App) -> Option<Escape<'a>> {
         let Some(top) = code.function().filter(|own| !is_caught(code) && seen.insert(*own)) else { continue };
         match harm_of_leaving(top) {
             Some(harm) => return Some(Escape { failure, top, harm }),
-            None if top.is(Kind::Lambda) => pending.extend(top.passed_to()),
+            // Whoever is given a lambda may be there to catch what it throws.
+            None if top.is(Kind::Lambda) => {
+                pending.extend(top.passed_to().filter(|call| {
+                    app.find_within(*call, 1, |own| own.is(Kind::Catch) && !call.contains(own)).is_none()
+                }))
+            }
             None => pending.extend(app.callers(top)),
         }
     }

@@ -45,20 +45,24 @@ fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
     for family in &families {
         // One question or note does for a controller in which none checks.
         let (in_the_family, mut is_first) = (usual_check(family), true);
+        // What an action says overrules its controller.
+        let is_unchecked =
+            |handler: Expr<'a>| !has(handler, "validate") || handler.attribute("IgnoreAntiforgeryToken").is_some();
         for (endpoint, handler) in
-            family.iter().copied().filter(|(own, handler)| !own.access.is_open() && !has(*handler, "validate"))
+            family.iter().copied().filter(|(own, handler)| !own.access.is_open() && is_unchecked(*handler))
         {
             let title = endpoint.title();
             let mut conventions = std::iter::successors(index.at(endpoint.place).accessed(), |call| call.accessed());
             let is_switched_off = handler.attribute("IgnoreAntiforgeryToken").is_some()
                 || conventions.any(|call| call.name() == "DisableAntiforgery");
+            let writes = || found.app.find_within(handler, 3, |own| TABLE.writes.matches(own)).is_some();
+            let redirects = || handler.subtree().any(|own| own.name().starts_with("Redirect"));
+            let may_change_something = || redirects() || writes();
             let changes_something = || {
-                // A search may redirect too, but uses all that it awaits.
+                // A search may redirect too, but shows a page and uses all that it awaits.
                 let is_a_command = |own: Expr<'a>| own.has(Flags::STATEMENT) && own.is(Kind::Await);
                 let shows_a_page = handler.results().any(|own| own.name().ends_with("View"));
-                let redirects = handler.subtree().any(|own| own.name().starts_with("Redirect"));
-                (redirects && (!shows_a_page || handler.subtree().any(is_a_command)))
-                    || found.app.find_within(handler, 3, |own| TABLE.writes.matches(own)).is_some()
+                (redirects() && (!shows_a_page || handler.subtree().any(is_a_command))) || writes()
             };
             let question = |fact: &str| {
                 Verdict::lead(format!("{title} {fact}. Is it harmless, or closed to users who sign in by cookie?"))
@@ -83,11 +87,11 @@ fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
                     question("checks no antiforgery token, unlike its siblings").with(other, "this post checks it")
                 }
                 (None, Some(other))
-                    if is_for_forms(handler) && changes_something() && std::mem::take(&mut is_first) =>
+                    if may_be_posted_to(handler) && may_change_something() && std::mem::take(&mut is_first) =>
                 {
                     question("checks no antiforgery token, unlike most posts").with(other, "this post checks it")
                 }
-                (None, None) if is_for_forms(handler) && changes_something() && std::mem::take(&mut is_first) => {
+                (None, None) if is_for_forms(handler) && may_change_something() && std::mem::take(&mut is_first) => {
                     let others = family.iter().filter(|(_, other)| *other != handler && !has(*other, "validate"));
                     others.fold(Verdict::note(), |own, (_, other)| own.with(*other, "nor does this post"))
                 }
@@ -108,6 +112,11 @@ fn usual_check<'a>(posts: &[Post<'a>]) -> Option<Expr<'a>> {
     let checking: Vec<Expr<'a>> =
         posts.iter().map(|(_, handler)| *handler).filter(|own| has(*own, "validate")).collect();
     checking.first().copied().filter(|_| 2 * checking.len() >= posts.len())
+}
+
+/// An API's controller mostly takes a token in a header, which no other site can send.
+fn may_be_posted_to(action: Expr<'_>) -> bool {
+    is_for_forms(action) || action.own_type().is_some_and(|own| own.extends(|name| name == "Controller"))
 }
 
 fn is_for_forms(action: Expr<'_>) -> bool {
