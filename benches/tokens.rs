@@ -77,7 +77,7 @@ fn whole_review(folder: &str, window: u64) {
         handed_in.extend(rows(&json!(findings_in(&request)), &["file", "line"]));
     }
     println!(
-        "| {window} | {} | {} | {} | {} / {} | {} | {:.2} | {:.2} |",
+        "| {window} | {} | {} | {} | {} / {} | {} | {:.3} | {:.2} |",
         report["run"]["iterations"],
         server.posts().iter().filter(|request| overflows(request)).count(),
         report["run"]["files_read"],

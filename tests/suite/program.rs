@@ -239,3 +239,14 @@ fn a_change_owns_a_flow_that_ends_in_a_file_that_it_does_not_even_use() {
     repo.write("Api.cs", controller("name"));
     assert_eq!(places(&repo.pr(&["--base", "main"]).exits(0).json()), ["Store.cs 5 path-traversal"]);
 }
+
+#[test]
+fn an_async_lambda_that_nothing_awaits_matters_in_a_test_only_where_it_asserts() {
+    let tests = "class StoreTests
+{
+    [Fact] void Fills(List<int> all) => all.ForEach(async one => await Add(one));
+    [Fact] void Holds(List<int> all) => all.ForEach(async one => Assert.True(await Has(one)));
+}
+";
+    assert_eq!(places(&Repo::with(&[("StoreTests.cs", tests)]).analyze(&[])), ["StoreTests.cs 4 async-void-lambda"]);
+}

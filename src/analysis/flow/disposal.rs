@@ -41,6 +41,9 @@ impl<'a> Expr<'a> {
             let lives_on = !access.has(Flags::STATEMENT)
                 && matches!(access.name(), "ServiceProvider" | "GetStream" | "CreateCommand" | "GetEntry")
                 && self.function().is_some_and(|own| own.results().next().is_some());
+            // An adapter, such as `AsRandomAccessStream`, closes it with itself.
+            let lives_on = lives_on
+                || (access.is(Kind::Call) && access.name().starts_with("As") && access.name().ends_with("Stream"));
             return !matches!(access.verb(), "Dispose" | "Close" | "Commit" | "Complete" | "Using" | "ConfigureAwait")
                 && !lives_on
                 && access.target().is_none_or(|own| !own.function.has(Flags::STATIC));

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     fix: "Use `foreach` with `await`, `Task.WhenAll` or `Parallel.ForEachAsync`.",
     bad: "void Send(List<Mail> all) => all.ForEach(async mail => await mail.SendAsync());",
     good: "async Task Send(List<Mail> all) { foreach (var mail in all) await mail.SendAsync(); }",
-    quiet: "a callee that is not known to take an `Action`, event subscriptions, test code, and a lambda that \
+    quiet: "a callee that is not known to take an `Action`, event subscriptions, test code that asserts nothing in it, and a lambda that \
         catches what it throws. It is a note where the `Action` is kept for later, as a command's or a timer's is.",
     search: Search::Syntax { kinds: &["lambda_expression", "anonymous_method_expression"], check, confirm },
 };
@@ -29,6 +29,10 @@ fn check<'a>(lambda: Node<'a>, check: &mut Check<'a>) -> Option<()> {
 
 fn confirm<'a>(lambda: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     let (call, guards_itself) = (lambda.passed_to(), lambda.own_code().any(|own| own.is(Kind::Catch)));
+    // In a test it does harm only where a failed assertion would go unseen.
+    if lambda.is_test() && !["Assert", "Should"].iter().any(|name| lambda.mentions(name)) {
+        return None;
+    }
     if call.is_some_and(|call| {
         TABLE.takes_an_action.matches(call) && call.verb() == call.name() && call.target().is_none()
     }) {

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     bad: "void Save() { try { Write(); } catch (IOException e) { Log(e); throw e; } }",
     good: "void Save() { try { Write(); } catch (IOException e) { Log(e); throw; } }",
     quiet: "an exception that is wrapped in a new one, and a variable that was assigned another. It is a note \
-        under `#if`, which is mostly for the debugger.",
+        under `#if`, which is mostly for the debugger, and in a whole application once it has shipped.",
     search: Search::Syntax { kinds: &["throw_statement"], check, confirm },
 };
 
@@ -32,6 +32,6 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     Some(())
 }
 
-fn confirm<'a>(statement: Expr<'a>, _: &mut Found<'a>) -> Option<Verdict> {
-    Some(Verdict::fault_if(!statement.has(Flags::SOME_BUILDS)))
+fn confirm<'a>(statement: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
+    Some(if statement.has(Flags::SOME_BUILDS) { Verdict::note() } else { Verdict::fault_until_shipped(found.app) })
 }

@@ -167,7 +167,7 @@ fn is_complete<'a>(access: Node<'a>, task: Node<'a>, check: &Check<'a>) -> bool 
             Some((receiver, name)) => match name.text() {
                 "IsCompleted" | "IsCompletedSuccessfully" => is_subject(receiver) && !is_false_at(earlier, access),
                 "Status" | "Wait" | "Result" => is_subject(receiver),
-                "WaitAll" => earlier.parent().is_some_and(|call| waits_for(call, subject, check)),
+                "WaitAll" | "WaitAny" => earlier.parent().is_some_and(|call| waits_for(call, subject, check)),
                 _ => false,
             },
             None => false,
@@ -190,7 +190,9 @@ fn is_false_at(test: Node<'_>, place: Node<'_>) -> bool {
 fn waits_for<'a>(waiting: Node<'a>, task: Node<'a>, check: &Check<'a>) -> bool {
     let waiting = waiting.without_configure_await();
     let waiting = check.locals.initial_value(waiting).unwrap_or(waiting);
-    let Some(call) = waiting.as_call().filter(|call| matches!(call.name, "WhenAll" | "WaitAll" | "WhenAny")) else {
+    let Some(call) =
+        waiting.as_call().filter(|call| matches!(call.name, "WhenAll" | "WaitAll" | "WhenAny" | "WaitAny"))
+    else {
         return false;
     };
     call.arguments().any(|argument| {

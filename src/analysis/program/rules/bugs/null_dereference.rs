@@ -19,7 +19,8 @@ pub const RULE: Rule = Rule {
     quiet: "a value that may have changed in between, and an extension method, which may take null. A use before the \
         test is a note, unless both are in one condition or the value is known to be null at times. It is \
         a lead where the test protects a use only together with another condition, and, for a value that is null at times, where \
-        the code goes on after the test or one expression has both `?.` and a plain use.",
+        the code goes on after the test or one expression has both `?.` and a plain use. \
+        In a whole application it is a note once it has shipped, unless the value is null at times.",
     search: Search::Bodies {
         kinds: &[Kind::Binary, Kind::Is, Kind::Await, Kind::ForEach, Kind::Member, Kind::Call],
         check,
@@ -50,15 +51,8 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         is_guarded && !test.changes_before(*used, subject) && !may_be_set_between(test, *used, subject)
     };
     if let Some(used) = uses().filter(|used| test.precedes(*used)).take(8).find(is_known_null) {
-        // A list is mostly empty and not null, so the wrong test never bites.
-        let is_a_list = subject.has_type(|own| own.name != "string" && framework::element(own, false).is_some());
-        let verdict = if is_a_list && !is_null_at_times(used) {
-            Verdict::fault_until_shipped(found.app)
-        } else {
-            Verdict::fault()
-        };
         let message = format!("{} is null here, so this throws", subject.quote());
-        found.add(used, message, verdict.with(test, "it is found to be null here"));
+        found.add(used, message, verdict(used, found).with(test, "it is found to be null here"));
     }
 
     leads::after_a_test(test, subject, uses().filter(|used| test.precedes(*used)), found);
@@ -88,9 +82,15 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let can_be_null = test.ancestors().find(|outer| outer.contains(used))?.is(Kind::Binary) || is_null_at_times(used);
     if can_be_null || !origin.is(Kind::New) {
         let message = format!("{} is used here, and tested for null only afterwards", subject.quote());
-        found.add(used, message, Verdict::fault_if(can_be_null).with(test, "the test comes here"));
+        let verdict = if can_be_null { verdict(used, found) } else { Verdict::note() };
+        found.add(used, message, verdict.with(test, "the test comes here"));
     }
     Some(())
+}
+
+/// A wrong test of what is never null does not bite.
+fn verdict(used: Expr<'_>, found: &Found<'_>) -> Verdict {
+    if is_null_at_times(used) { Verdict::fault() } else { Verdict::fault_until_shipped(found.app) }
 }
 
 /// It comes from a search, a cast or a `?.`. A page is mostly shown only once its data has been found.
@@ -109,7 +109,7 @@ fn tests_the_uncast<'a>(test: Expr<'a>, subject: Expr<'a>, found: &mut Found<'a>
     let used = cast.uses().next().filter(|own| own.is_dereferenced() && !own.is_tested())?;
     let message =
         format!("{} is null when `as` fails, and the test is of {} in its place", used.quote(), subject.quote());
-    found.add(used, message, Verdict::fault().with(test, "the test is here"));
+    found.add(used, message, Verdict::fault_until_shipped(found.app).with(test, "the test is here"));
     Some(())
 }
 

@@ -48,6 +48,13 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         return None;
     }
     let verdict = match parallel {
+        // A window's tasks all go on on its one thread.
+        Some(call)
+            if call.name() == "Select"
+                && change.index.project_of(change.file()).is_some_and(|own| own.is_native_client) =>
+        {
+            return None;
+        }
         Some(call) => Verdict::fault_if(!is_a_counter).with(call, "this runs it on several threads"),
         None => shared_by_requests(change, declared, found)
             .or_else(|| shared_by_callbacks(change, declared))
@@ -60,7 +67,9 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 
 fn shared_by_requests<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>) -> Option<Verdict> {
     found.app.endpoints.first()?;
-    let registration = found.app.services_of(&field.own_type()?).find(|own| own.lifetime == Lifetime::Singleton);
+    // Another program of the solution may give it another lifetime.
+    let mut services = found.app.services_of(&field.own_type()?).peekable();
+    let registration = services.peek().copied().filter(|_| services.all(|own| own.lifetime == Lifetime::Singleton));
     if (registration.is_none() && !field.has(Flags::STATIC)) || field.attribute("ThreadStatic").is_some() {
         return None;
     }
