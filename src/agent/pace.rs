@@ -38,5 +38,5 @@ impl Pace {
 
 /// Look-ups get the rest, and all by which the weights prove too high.
 pub fn for_code(room: u64) -> u64 {
-    room - room / 50
+    room - room / 100
 }

@@ -17,7 +17,7 @@ use super::app::App;
 use super::measure::Measured;
 use super::rules::{Candidate, Effort, FILE_RULES, Found, Search};
 use super::semantics::{FileFacts, Index};
-use crate::finding::Triaged;
+use crate::finding::{Finding, Severity, Triaged};
 use crate::workspace::projects::Project;
 use rules::PROGRAM_RULES;
 
@@ -89,6 +89,11 @@ impl Program {
         self.candidates[file].iter().for_each(|candidate| candidate.decide(&self.index, file, &mut found));
         if !self.index.is_test(file) {
             rules::check(self.index.entry(file, 0), &mut found);
+        }
+        if effort == Effort::ForFindings {
+            let can_warn =
+                |own: &Finding| own.question.is_none() && own.severity_if_new.unwrap_or(own.severity) > Severity::Info;
+            found.findings.kept.retain(|own| own.is_a_flow || can_warn(own));
         }
         found.findings
     }

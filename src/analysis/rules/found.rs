@@ -94,7 +94,7 @@ impl Verdict {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effort {
     Full,
-    /// Without the searches that can end only in a lead, which are half of the work.
+    /// Only for warnings and flows. The searches that can end only in a lead are half of the work.
     ForFindings,
 }
 

@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
     quiet: "a change under a `lock` or in a member that waits on a semaphore, constructors, and a collection that \
         nothing shows to be shared. It is a note for a counter. It is a lead where only a privileged request gets there, \
         or one by more than two calls; where a timer or a background task uses it; where it is locked elsewhere; and for \
-        a cache of a singleton or in a server's static field.",
+        a singleton's cache.",
     search: Search::Bodies { kinds: &[Kind::Call, Kind::Assign, Kind::Unary], check },
 };
 
@@ -157,13 +157,8 @@ fn shared_by_its_class<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>)
         (*locked, "is used under a lock elsewhere")
     } else if let Some(start) = in_the_background() {
         (start, "is used on another thread")
-    } else if let Some(registered) = as_a_singleton().filter(|_| is_a_cache()) {
-        (registered, "is a singleton's cache")
     } else {
-        let serves_requests =
-            found.app.endpoints.iter().take(1).any(|own| field.index.run_together(own.place.file(), field.file()));
-        let is_shared = field.has(Flags::STATIC) && field.attribute("ThreadStatic").is_none() && serves_requests;
-        (Some(field).filter(|_| is_shared && is_a_cache())?, "is a server's static cache")
+        (as_a_singleton().filter(|_| is_a_cache())?, "is a singleton's cache")
     };
     let verdict =
         Verdict::lead(format!("`{name}` {fact}, and is changed here with no lock. Can two uses never overlap?"));
