@@ -250,3 +250,62 @@ fn an_async_lambda_that_nothing_awaits_matters_in_a_test_only_where_it_asserts()
 ";
     assert_eq!(places(&Repo::with(&[("StoreTests.cs", tests)]).analyze(&[])), ["StoreTests.cs 4 async-void-lambda"]);
 }
+
+#[test]
+fn each_slip_that_an_application_runs_well_with_is_a_note_there() {
+    let slips = r#"class Slips(DbContext db, SqlCommand sql) : Widget
+{
+    object Sort(List<int> all) => all.OrderBy(one => one).OrderBy(one => -one);
+    Task<int> Stub() => null;
+    void Save() { try { Write(); } catch (IOException e) { throw e; } }
+    void Keep(Box box) { box.Size = box.Size; }
+    async Task Wait(HttpClient http) { Use(http.GetStringAsync("/").Result); await Task.Yield(); }
+    async Task Store() { db.SaveChanges(); await Task.Yield(); }
+    void Find(string name) { sql.CommandText = $"SELECT * FROM Users WHERE Name = '{name}'"; }
+    int Size(Box box) { if (box == null) return box.Size; return 0; }
+    async Task<bool> Try() { try { await db.SaveChangesAsync(); return true; } catch { return false; } }
+}
+"#;
+    let [small, whole] = [20, 100].map(|files| {
+        let repo = application(files);
+        repo.write("Slips.cs", slips);
+        repo.analyze(&[])
+    });
+    assert_eq!(rows(&small["findings"], &["line"]), ["3", "4", "5", "6", "7", "8", "9", "10", "11"]);
+    assert_eq!(places(&whole), places(&small));
+    assert!(rows(&small["findings"], &["severity"]).iter().all(|own| own != "info"));
+    assert!(rows(&whole["findings"], &["severity"]).iter().all(|own| own == "info"));
+}
+
+#[test]
+fn a_grpc_service_that_no_host_of_an_application_maps_has_no_outside_client() {
+    let service = "public class Worker : Work.WorkBase
+{
+    public override string Load(Job job, ServerCallContext context) => File.ReadAllText(job.Path);
+}
+";
+    let repo = application(100);
+    repo.write("Worker.cs", service);
+    assert_eq!(places(&repo.analyze(&[])), [""; 0]);
+    repo.write("Program.cs", "app.MapGrpcService<Worker>();");
+    assert_eq!(places(&repo.analyze(&[])), ["Worker.cs 3 path-traversal"]);
+}
+
+#[test]
+fn a_windows_tasks_share_its_thread_and_a_task_that_was_waited_for_is_complete() {
+    let code = "class Page
+{
+    async Task Load(int[] all) { List<int> got = new(); await Task.WhenAll(all.Select(async one => got.Add(await Get(one)))); }
+    int First(Task<int> one, Task<int> other) { Task.WaitAny(one, other);
+        return one.Result; }
+}
+";
+    let found = |output: &str| {
+        let project = format!(
+            r#"<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><OutputType>{output}</OutputType></PropertyGroup></Project>"#
+        );
+        places(&Repo::with(&[("App.csproj", &project), ("Page.cs", code)]).analyze(&[]))
+    };
+    assert_eq!(found("Exe"), ["Page.cs 3 unguarded-shared-state", "Page.cs 4 sync-over-async"]);
+    assert_eq!(found("WinExe"), ["Page.cs 4 sync-over-async"]);
+}
