@@ -133,8 +133,7 @@ impl Diff<'_> {
             return vec![self.done.lines.first_missing(1..=last).unwrap_or(last + 1)..=last];
         }
         let facts = self.code.index().file(&self.file.path).filter(|_| context == Context::Members);
-        let index = self.code.index();
-        let is_a_test = index.position(&self.file.path).is_some_and(|file| index.is_test(file));
+        let is_a_test = self.code.index().is_test_path(&self.file.path);
         let is_an_import = |line: u32| self.text.line(line).starts_with("using ");
         let reach = |line: u32| match facts.and_then(|facts| facts.member_at(line)) {
             _ if context == Context::None || self.is_settings() || is_an_import(line) => line..=line,

@@ -67,8 +67,7 @@ pub fn weight_of_all(ledger: &Ledger, assessment: &Assessment) -> u64 {
 pub fn all_findings(code: &Codebase, assessment: &Assessment, ledger: &Ledger, room: u64) -> (String, bool) {
     let mut by_tools: Vec<&Finding> =
         assessment.findings.kept.iter().filter(|own| own.severity > Severity::Info).collect();
-    let is_in_a_test = |own: &Finding| code.index().position(&own.file).is_some_and(|file| code.index().is_test(file));
-    by_tools.sort_by_cached_key(|own| (is_in_a_test(own), Reverse(own.severity)));
+    by_tools.sort_by_cached_key(|own| (code.index().is_test_path(&own.file), Reverse(own.severity)));
     let total = ledger.findings().count() + by_tools.len();
     let mut listed: HashMap<&str, usize> = HashMap::new();
     by_tools.retain(|own| *listed.entry(&own.rule).and_modify(|earlier| *earlier += 1).or_insert(0) < OF_ONE_RULE);

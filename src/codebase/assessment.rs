@@ -117,12 +117,7 @@ fn for_the_model(code: &Codebase, riskiest_first: &[usize]) -> Vec<String> {
     paths.extend(others.map(|file| file.path.clone()));
     paths.retain(|path| !change.withheld.contains(path));
     // What ships comes first, then what is deleted, then tests.
-    paths.sort_by_cached_key(|path| {
-        (
-            index.position(path).is_some_and(|file| index.is_test(file)),
-            change.file(path).is_some_and(|file| file.is_deleted),
-        )
-    });
+    paths.sort_by_cached_key(|path| (index.is_test_path(path), change.file(path).is_some_and(|file| file.is_deleted)));
     paths
 }
 

@@ -51,7 +51,7 @@ pub fn confirm<'a>(clause: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     let tells_its_caller = clause.results().any(|own| own.is_literal("false"));
     Some(match found.app.find_within(body, 1, |own| TABLE.writes.matches(own)) {
         Some(write) => {
-            let verdict = if tells_its_caller { Verdict::fault_until_shipped(found.app) } else { Verdict::fault() };
+            let verdict = Verdict::fault_until_shipped_unless(!tells_its_caller, found.app);
             verdict.with(write, "this write can fail without anybody knowing")
         }
         None => Verdict::note(),

@@ -49,6 +49,11 @@ impl Verdict {
         if app.is_whole { Self::fault_if_new() } else { Self::fault() }
     }
 
+    /// The same, but it stays a fault where there is evidence of harm.
+    pub fn fault_until_shipped_unless(is_harmful: bool, app: &App) -> Self {
+        if is_harmful { Self::fault() } else { Self::fault_until_shipped(app) }
+    }
+
     /// A fault in code that nothing uses harms nobody yet.
     pub(super) fn unless_unused(self, at: Expr<'_>, app: &App) -> Self {
         let is_a_fault = self.severity.is_none() && self.question.is_none() && !self.is_a_flow;

@@ -41,6 +41,6 @@ fn confirm<'a>(operand: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     let tests_for_nan = matches!(operand.parent()?.name(), "==" | "!=")
         && operand.has_type(|own| matches!(own.name, "double" | "float"));
     let is_only_needless = matches!(operand.parent()?.name(), "&&" | "||");
-    let verdict = if is_only_needless { Verdict::fault_until_shipped(found.app) } else { Verdict::fault() };
+    let verdict = Verdict::fault_until_shipped_unless(!is_only_needless, found.app);
     (!operand.is_test() && !tests_for_nan).then_some(verdict)
 }

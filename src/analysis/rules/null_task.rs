@@ -49,6 +49,6 @@ fn confirm<'a>(null: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     let task = null.function()?.written_type().filter(|own| own.is_framework(&["Task"]) && !own.is_nullable);
     // A stub, or a base that its users override, would have thrown long ago if anything awaited it.
     let is_a_stub = null.function()?.last_child()?.subtree().len() <= 3;
-    let verdict = if is_a_stub { Verdict::fault_until_shipped(found.app) } else { Verdict::fault() };
+    let verdict = Verdict::fault_until_shipped_unless(!is_a_stub, found.app);
     (is_a_result && task.is_some() && !null.is_test()).then_some(verdict)
 }

@@ -74,6 +74,5 @@ fn reruns_a_setter(target: Node<'_>) -> bool {
 fn confirm<'a>(assignment: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     // A local beside a field of its name shows what was meant. A property that keeps its value is mostly a leftover.
     let is_a_mix_up = assignment.member().has(Flags::CONSTRUCTOR) || assignment.child(0)?.is(Kind::Local);
-    (!assignment.is_test())
-        .then(|| if is_a_mix_up { Verdict::fault() } else { Verdict::fault_until_shipped(found.app) })
+    (!assignment.is_test()).then(|| Verdict::fault_until_shipped_unless(is_a_mix_up, found.app))
 }

@@ -27,7 +27,6 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
 fn confirm<'a>(sleep: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     (!sleep.is_test()).then(|| match sleep.member().verb() {
         "Main" => Verdict::note(),
-        _ if found.app.is_waited_on(sleep) => Verdict::fault(),
-        _ => Verdict::fault_until_shipped(found.app),
+        _ => Verdict::fault_until_shipped_unless(found.app.is_waited_on(sleep), found.app),
     })
 }

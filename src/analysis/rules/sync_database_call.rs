@@ -50,8 +50,7 @@ fn confirm<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     let queries =
         file.subtree().filter(|own| own.is(Kind::Call) && may_reach_a_database(own.verb()) && reaches_a_database(*own));
     let (awaited, blocking): (Vec<_>, Vec<_>) = queries.take(200).partition(|own| own.verb() != own.name());
-    let verdict =
-        if awaited.len() > 2 * blocking.len() { Verdict::fault() } else { Verdict::fault_until_shipped(found.app) };
+    let verdict = Verdict::fault_until_shipped_unless(awaited.len() > 2 * blocking.len(), found.app);
     Some(
         verdict
             .with(call.index.at(endpoint.place), format!("each request to {} holds a thread there", endpoint.title())),

@@ -73,11 +73,7 @@ fn confirm<'a>(task: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
         return Some(Verdict::note());
     }
     if task.can_await() && !task.is_test() {
-        return Some(if found.app.is_waited_on(task) {
-            Verdict::fault()
-        } else {
-            Verdict::fault_until_shipped(found.app)
-        });
+        return Some(Verdict::fault_until_shipped_unless(found.app.is_waited_on(task), found.app));
     }
     // A blocking twin of an async method is there for those who cannot await.
     let is_a_twin = task.name().strip_suffix("Async") == Some(task.member().name());

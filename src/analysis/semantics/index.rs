@@ -97,6 +97,10 @@ impl Index {
         self.is_test[file]
     }
 
+    pub fn is_test_path(&self, path: &str) -> bool {
+        self.position(path).is_some_and(|file| self.is_test(file))
+    }
+
     pub fn outline(&self, id: TypeId) -> &TypeOutline {
         &self.files[id.file].outline.types[id.position]
     }

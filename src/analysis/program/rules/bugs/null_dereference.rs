@@ -90,7 +90,7 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 
 /// A wrong test of what is never null does not bite.
 fn verdict(used: Expr<'_>, found: &Found<'_>) -> Verdict {
-    if is_null_at_times(used) { Verdict::fault() } else { Verdict::fault_until_shipped(found.app) }
+    Verdict::fault_until_shipped_unless(is_null_at_times(used), found.app)
 }
 
 /// It comes from a search, a cast or a `?.`. A page is mostly shown only once its data has been found.

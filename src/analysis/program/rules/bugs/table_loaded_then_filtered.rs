@@ -52,11 +52,8 @@ fn check<'a>(filter: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         let property = || load.field().map(|own| own.overrides().first().copied().unwrap_or(own));
         let helper =
             found.app.callees(load).first().copied().or_else(property).filter(|_| filter.argument(0).is_some())?;
-        let whole = helper
-            .results()
-            .next()
-            .map(Expr::origin)
-            .filter(|own| rows_from(helper, *own).is_some() && helper.results().count() == 1)?;
+        let whole = helper.results().next().filter(|_| helper.results().count() == 1)?.origin();
+        let steps = rows_from(helper, whole)?;
         let question = format!(
             "`{}` loads a whole table, and `{}` keeps a part of it. Will that table stay small?",
             helper.name(),
@@ -66,7 +63,7 @@ fn check<'a>(filter: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         let is_by_a_reference = filter.arguments().flat_map(Expr::subtree).any(|own| {
             own.is(Kind::Member) && own.name().len() > 2 && (own.name().ends_with("Id") || own.name().ends_with("ID"))
         });
-        let is_whole = rows_from(helper, whole)?.iter().all(keeps_all);
+        let is_whole = steps.iter().all(keeps_all);
         let verdict = if is_whole && (is_by_a_reference || filter.name() == "Where" || !found.app.is_whole) {
             Verdict::lead(question)
         } else {

@@ -24,8 +24,9 @@ pub const RULE: Rule = Rule {
 };
 
 fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
-    for family in found.app.families() {
-        on_a_get::check(index, &family, found);
+    let families = found.app.families();
+    for family in &families {
+        on_a_get::check(index, family, found);
     }
     let is_global = index.files.iter().any(|file| {
         file.outline.mentions("AutoValidateAntiforgeryTokenAttribute") && file.outline.uses_member("Filters")
@@ -40,7 +41,7 @@ fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
             family.into_iter().filter(|own| own.method == "POST").filter_map(|own| Some((own, index.at(own.handler?))));
         posts.filter(|(_, handler)| handler.parameters().all(|own| own.attribute("FromBody").is_none())).collect()
     };
-    let families: Vec<Vec<Post<'a>>> = found.app.families().into_iter().map(posts).collect();
+    let families: Vec<Vec<Post<'a>>> = families.into_iter().map(posts).collect();
     let in_the_application = usual_check(&families.concat());
     for family in &families {
         // One question or note does for a controller in which none checks.

@@ -29,8 +29,9 @@ fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     {
         found.add(call, "Entity Framework logs the values of all parameters, in every environment", Verdict::note());
     }
-    inside::check(call, found);
-    if !TABLE.logs.matches(call) || call.receiver()?.name() == "Console" {
+    let is_a_known_log = TABLE.logs.matches(call);
+    inside::check(call, is_a_known_log, found);
+    if !is_a_known_log || call.receiver()?.name() == "Console" {
         return None;
     }
     let values = call.arguments().flat_map(|own| {

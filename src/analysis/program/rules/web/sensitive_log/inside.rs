@@ -5,8 +5,8 @@ use crate::analysis::rules::{Found, Verdict};
 use crate::analysis::secrets::{Telling, is_one_of, words_of};
 use crate::analysis::semantics::{Expr, Flags, Kind};
 
-pub fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    let is_a_helper = found.wants_leads().then(|| !TABLE.logs.matches(call))?;
+pub fn check<'a>(call: Expr<'a>, is_a_known_log: bool, found: &mut Found<'a>) -> Option<()> {
+    let is_a_helper = found.wants_leads().then_some(!is_a_known_log)?;
     let is_a_log = if is_a_helper { is_named_for_a_log(call) } else { call.receiver()?.name() != "Console" };
     is_a_log.then_some(())?;
     let values = call.arguments().flat_map(|own| match own.kind() {
