@@ -259,17 +259,14 @@ impl Ledger {
     }
 
     /// Changes the model's own finding on a line, if it has just one there, and tells whether it did.
-    pub fn amend(&mut self, path: &str, line: u32, severity: Option<Severity>, message: Option<&str>) -> bool {
+    pub fn amend(&mut self, path: &str, line: u32, amend: impl FnOnce(&mut Finding)) -> bool {
         let mut there = Vec::new();
         for (owner, file) in &mut self.files {
             let all = file.findings.iter_mut().chain(&mut file.earlier);
             there.extend(all.filter(|found| found.file == path && found.line == line).map(|found| (owner, found)));
         }
         let [(owner, found)] = &mut there[..] else { return false };
-        found.severity = severity.unwrap_or(found.severity);
-        if let Some(message) = message {
-            found.message = message.into();
-        }
+        amend(found);
         self.unsaved.insert(owner.to_string());
         true
     }

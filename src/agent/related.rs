@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use super::mentions::mentions;
-use super::shown::{Excerpt, GAP, How, Shown, dedent, margin_of, numbered};
+use super::shown::{Excerpt, GAP, How, Shown, dedent, margin_of, numbered, says_nothing};
 use crate::analysis::program::related::{FOR_A_TEST, Finder, Related, called_by, length};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::codebase::{Change, Codebase, Lines, MaskedText};
@@ -12,7 +12,8 @@ use crate::model::Room;
 use crate::text::printable;
 
 /// About the most lines of one piece.
-const RELATED_LINES: usize = 40;
+const RELATED_LINES: usize = 32;
+const LINES_FOR_A_RANK: u32 = 16;
 /// How far a piece grows to hold a whole statement, or the last lines of its member.
 const STATEMENT_LINES: u32 = 8;
 const DOC_LINES: usize = 5;
@@ -75,7 +76,8 @@ impl<'a> Piece<'a> {
 
 fn choose<'a>(code: &Codebase, pieces: Vec<Piece<'a>>, mut seen: InView<'a>, mut room: Room) -> (Excerpt, Vec<String>) {
     let (mut chosen, mut pointers) = (Vec::new(), Vec::new());
-    for piece in pieces {
+    let mut started = BTreeSet::new();
+    for piece in pieces.into_iter().filter(|piece| started.insert((piece.path, piece.lines.clone().into_inner()))) {
         let seen = seen.entry(piece.path).or_default();
         let Some(block) = render(code, &piece, seen) else { continue };
         let Piece { path, lines, why } = piece;
@@ -105,7 +107,7 @@ fn choose<'a>(code: &Codebase, pieces: Vec<Piece<'a>>, mut seen: InView<'a>, mut
 /// Nothing if all of it has been seen.
 fn render(code: &Codebase, Piece { path, lines, why }: &Piece<'_>, seen: &Lines) -> Option<Excerpt> {
     let text = &code.text(path).unwrap_or_default();
-    let is_filled = |line: &u32| !["", "/// <summary>", "/// </summary>"].contains(&text.line(*line).trim());
+    let is_filled = |line: &u32| !says_nothing(text.line(*line));
     let mut fresh =
         seen.missing_from(lines.clone()).ranges().flatten().filter(is_filled).collect::<Vec<_>>().into_iter();
     fresh.clone().next()?;
@@ -194,6 +196,8 @@ fn bearing_on<'a>(
     }
     let mut found = finder.finish();
     found.retain(|related| !has_product_code || related.rank < FOR_A_TEST);
-    found.sort_by_key(|related| (related.rank, length(&related.lines)));
+    // A long piece has to be more telling, since it takes the room of several.
+    let shown_of = |related: &Related| length(&related.lines).min(RELATED_LINES as u32);
+    found.sort_by_key(|related| (related.rank + shown_of(related) / LINES_FOR_A_RANK, shown_of(related)));
     found.into_iter().map(|related| Piece::of(code, related)).collect()
 }

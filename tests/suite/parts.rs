@@ -163,8 +163,7 @@ fn a_suspicion_outlives_a_run_that_broke_off() {
 
 #[test]
 fn a_finding_can_be_amended_and_a_rules_finding_can_matter_most() {
-    let amendment =
-        json!({"file": "Cart.cs", "line": 8, "reason": "Rare.", "severity": "warning", "message": "Skips one."});
+    let amendment = json!({"file": "Cart.cs", "line": 8, "reason": "Rare.", "severity": "warning", "message": "Skips one.", "fix": "Start at 0."});
     let last = json!({"disputes": [amendment], "worst": ["Cart.cs:13", "Cart.cs:2"], "summary": "Fine.", "done": true});
     let (repo, server) = (Repo::cart(), Server::scripted([hand_in(&[off_by_one()]), report(last)]));
     let report = repo.review(&server, &[]).exits(0).json();
@@ -172,7 +171,10 @@ fn a_finding_can_be_amended_and_a_rules_finding_can_matter_most() {
         server.posts()[1].last_text(),
         "- Cart.cs:8 error: Wrong at Cart.cs:8.\n- Cart.cs:13 warning (rule sync-over-async)",
     );
-    assert_eq!(rows(&report["findings"], &["line", "severity", "message"])[0], "8 warning Skips one.");
+    assert_eq!(
+        rows(&report["findings"], &["line", "severity", "message", "fix"])[0],
+        "8 warning Skips one. Start at 0."
+    );
     assert_eq!((rows(&report["most_important"], &["line"]), &report["dropped"]), (vec!["13".into()], &json!([])));
     has(&repo.read("QUALITY.md"), "1. **warning** (rule: sync-over-async)");
 }

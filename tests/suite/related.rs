@@ -55,7 +55,7 @@ fn an_excerpt_holds_whole_statements() {
     let files =
         [("Sum.cs", &*class("Sum", "    public int Add(int a) => a + 1;\n")), ("User.cs", &class("User", &user))];
     let opening = opening(&files, "Sum.cs", "+ 1", "- 1");
-    has(&opening, "(one of 1 places found)\n25: Show(\n");
+    has(&opening, "(1 of 1 found)\n25: Show(\n");
     lacks(&opening, "goes on to");
 }
 
@@ -98,4 +98,34 @@ fn the_code_that_gets_a_changed_value_is_shown_though_its_call_is_not_changed() 
     let of_an_argument = opening(&files, "Opener.cs", "depth: 1", "depth: 0");
     has(&of_an_argument, "Walk(path, depth - 1)");
     lacks(&of_an_argument, "File.Create");
+}
+
+#[test]
+fn what_sets_the_state_that_a_change_reads_is_shown_and_so_is_what_builds_a_changed_class() {
+    let apart = "\n".repeat(12);
+    let members = format!(
+        "    string chosen;\n{apart}    public Panel(int size) {{ Size(size); }}\n{apart}    void Close() => chosen = null;\n{apart}    int Draw() => 0;\n"
+    );
+    let files = [
+        ("Panel.cs", &*class("Panel", &members)),
+        ("Window.cs", &class("Window", "    object Open() => new Panel(-1);\n")),
+    ];
+    let of_a_reader = opening(&files, "Panel.cs", "Draw() => 0", "Draw() => chosen.Length");
+    has(&of_a_reader, "@@ Panel.Close sets chosen");
+    lacks(&of_a_reader, "new Panel(-1)");
+    has(&opening(&files, "Panel.cs", "Size(size)", "Size(new int[size])"), "new Panel(-1)");
+}
+
+#[test]
+fn a_search_with_few_matches_shows_their_code_and_one_with_many_names_their_members() {
+    let steps = "        Step(total);\n".repeat(30);
+    let long = format!("    void Run(int total)\n    {{\n{steps}    }}\n");
+    let members =
+        format!("    int Rounded(int cents)\n    {{\n        return cents / 100;\n    }}\n{}", long.repeat(8));
+    let searches = ["int Rounded", "Run(int"].map(|text| call("list_files", json!({"contains": text})));
+    let server = Server::scripted([Step::Calls(searches.into()), finish(&[])]);
+    Repo::with(&[("Sum.cs", &class("Sum", &members))]).review(&server, &[]).exits(0);
+    let asked = server.posts();
+    assert_eq!(asked[1].results()[0], "Sum.cs\n3: int Rounded(int cents)\n4: {\n5:     return cents / 100;\n6: }\n");
+    has(asked[1].results()[1], "@@ Run, lines 40-72\n40: void Run(int total)\n@@ Run");
 }

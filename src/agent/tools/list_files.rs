@@ -3,13 +3,11 @@
 use std::collections::HashSet;
 
 use minijinja::context;
-use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Advice, Output, Toolbox};
+use super::{Advice, Output, Toolbox, search};
 use crate::agent::prompts::say;
-use crate::agent::shown::{How, Shown};
 use crate::model::weight;
 use crate::text::{clip, count, printable};
 use crate::workspace::Kind;
@@ -34,7 +32,7 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: ListFiles) -> Result<Output, Advice
 
     let page = arguments.page.unwrap_or(1).max(1);
     let output = match arguments.contains.filter(|text| !text.trim().is_empty()) {
-        Some(text) => search(toolbox, &paths, text.trim(), page),
+        Some(text) => search::run(toolbox, &paths, text.trim(), page),
         None => list(toolbox, &paths, arguments.page),
     };
     Ok(match output {
@@ -101,31 +99,4 @@ fn list(toolbox: &Toolbox<'_>, paths: &[&str], page: Option<usize>) -> Option<Ou
         text += &say("more_pages", context! { more => paths.len() - after, page => after / size + 1 });
     }
     Some(Output { text, ..Output::default() })
-}
-
-fn search(toolbox: &Toolbox<'_>, paths: &[&str], wanted: &str, page: usize) -> Option<Output> {
-    let wanted = wanted.to_ascii_lowercase();
-    let matches_in = |path: &&str| -> Vec<(String, u32, String)> {
-        let text = toolbox.code.text(path).unwrap_or_default();
-        let lower = text.as_str().to_ascii_lowercase();
-        let lines = (1..).zip(text.lines().zip(lower.lines())).filter(|(_, (_, lower))| lower.contains(&wanted));
-        lines.map(|(number, (line, _))| ((*path).to_owned(), number, printable(&clip(line.trim(), 200)))).collect()
-    };
-    let matches: Vec<(String, u32, String)> = paths.par_iter().flat_map_iter(matches_in).collect();
-    let skipped = (page - 1).saturating_mul(toolbox.page_size);
-    let on_page = matches.get(skipped..)?.chunks(toolbox.page_size).next()?;
-
-    let mut output = Output::default();
-    for same_file in on_page.chunk_by(|a, b| a.0 == b.0) {
-        output.text += &(printable(&same_file[0].0) + "\n");
-        for (path, number, line) in same_file {
-            output.text += &format!("{number}: {line}\n");
-            output.shown.push(Shown::new(path, *number..=*number, How::AsContext));
-        }
-    }
-    if skipped + on_page.len() < matches.len() {
-        output.text +=
-            &say("more_pages", context! { more => matches.len() - skipped - on_page.len(), page => page + 1 });
-    }
-    Some(output)
 }

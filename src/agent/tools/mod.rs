@@ -4,6 +4,7 @@
 mod analyze_file;
 mod list_files;
 mod read_file;
+mod search;
 mod statements;
 mod write_report;
 

@@ -8,7 +8,7 @@ use super::write_report::{Level, WriteReport, file_meant, words};
 use super::{Toolbox, parse};
 use crate::agent::ledger::Ledger;
 use crate::agent::suspicions::Suspicion;
-use crate::finding::Severity;
+use crate::finding::{Finding, Severity};
 use crate::text::clip;
 use crate::workspace::Kind;
 
@@ -23,6 +23,7 @@ pub struct Dispute {
     reason: String,
     severity: Option<Level>,
     message: Option<String>,
+    fix: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -89,10 +90,19 @@ pub fn note_suspicion(toolbox: &Toolbox<'_>, ledger: &mut Ledger, given: Value) 
 pub fn note_dispute(toolbox: &Toolbox<'_>, ledger: &mut Ledger, given: Value) -> Result<(), String> {
     let dispute: Dispute = parse(given).map_err(|cause| format!("dispute: {}", clip(&cause, 120)))?;
     let (path, reason) = (file_meant(toolbox, &dispute.file), words(&dispute.reason, 600));
-    let message = dispute.message.map(|message| words(&message, 1_500)).filter(|message| !message.is_empty());
-    let is_an_amendment = dispute.severity.is_some() || message.is_some();
+    let [message, fix] =
+        [dispute.message, dispute.fix].map(|own| Some(words(&own?, 1_500)).filter(|own| !own.is_empty()));
+    let is_an_amendment = dispute.severity.is_some() || message.is_some() || fix.is_some();
+    let amend = |found: &mut Finding| {
+        found.severity = dispute.severity.map_or(found.severity, Severity::from);
+        found.message = message.unwrap_or(std::mem::take(&mut found.message));
+        if fix.is_some() {
+            // The replacement was the old fix as code.
+            (found.fix, found.proposal) = (fix, None);
+        }
+    };
     let is_done = match is_an_amendment {
-        true => ledger.amend(&path, dispute.line, dispute.severity.map(Severity::from), message.as_deref()),
+        true => ledger.amend(&path, dispute.line, amend),
         false => ledger.clear_suspicion(&path, dispute.line) || ledger.withdraw(&path, dispute.line, &reason),
     };
     if is_done {

@@ -26,7 +26,7 @@ pub struct WriteReport {
     #[serde(default, rename = "findings")]
     #[schemars(with = "Vec<NewFinding>", !default)]
     _findings: IgnoredAny,
-    /// Wrong findings, leads or suspicions. Severity or message amends your finding
+    /// Wrong findings, leads or suspicions. Severity, message or fix amends your finding
     #[serde(default)]
     #[schemars(with = "Vec<Dispute>")]
     disputes: Vec<Value>,
@@ -116,7 +116,7 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: Value) -> Result<Output, Advice> {
     let disputes = report.iter().flat_map(|report| report.disputes.clone());
     let (open, mut remarks, mut misdirected) = (ledger.leads().count(), Vec::new(), 0);
     for dispute in disputes {
-        let is_an_amendment = !dispute["severity"].is_null() || !dispute["message"].is_null();
+        let is_an_amendment = ["severity", "message", "fix"].iter().any(|field| !dispute[field].is_null());
         if let Err(remark) = note_dispute(toolbox, &mut ledger, dispute) {
             misdirected += usize::from(is_an_amendment);
             remarks.push(remark);

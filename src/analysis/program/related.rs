@@ -1,6 +1,8 @@
 //! The code outside a diff that decides whether the change is right: what the changed lines call,
 //! who else uses the state that they write, and the callers and overrides of what changed.
 
+mod users;
+
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
@@ -13,17 +15,17 @@ use crate::analysis::syntax::MemberKind;
 
 /// How many users of one member are kept.
 const USERS: usize = 6;
-/// How many uses of a name are looked at to find those on one type.
-const NAMESAKES: usize = 2_000;
 /// Past this many users, any few of them are an arbitrary choice.
 const COMMON: usize = 20;
 const IMPLEMENTATIONS: usize = 4;
 /// A member or type up to this many lines is shown whole.
 const SHORT: u32 = 24;
+/// A declaration without code, such as an id's, says little more than its name.
+const BARE: u32 = 7;
 /// A body up to this many lines only passes the call on.
 const FORWARDER: u32 = 6;
 /// What bears only on a changed test comes after the rest.
-pub const FOR_A_TEST: u32 = 8;
+pub const FOR_A_TEST: u32 = 16;
 
 #[derive(Debug, Clone)]
 pub struct Related {
@@ -102,10 +104,12 @@ impl<'a> Finder<'a> {
         for id in self.index.types_in(self.file) {
             let members = self.index.outline(id).members.iter();
             for member in members.filter(|member| lines.range(member.start_line..=member.end_line).next().is_some()) {
-                self.add_member((id, member), "the rest of the changed member", 1);
-                self.users((id, member), 3);
+                self.add_member((id, member), "the rest of the changed member", 2);
+                self.users((id, member), 2);
+                self.helpers_of((id, member));
                 self.relatives((id, member));
             }
+            self.builders(id, lines);
             self.registrations(id, 2);
         }
     }
@@ -158,12 +162,13 @@ impl<'a> Finder<'a> {
             let rank = match declared.value() {
                 _ if getter.unwrap_or(declared).subtree().any(has_logic) => 1,
                 Some(_) => 2,
-                // A bare property, such as an id, says no more than its type.
-                None => 5,
+                None => BARE,
             };
             self.body(member, "used by the change", rank);
             if is_written(used) {
                 self.users(member, 2);
+            } else {
+                self.sharers(member);
             }
             return;
         }
@@ -205,7 +210,7 @@ impl<'a> Finder<'a> {
         }
         for inherited in self.entry(member).overridden().into_iter().filter_map(Expr::signature) {
             let has_code = self.entry(inherited).subtree().any(|own| own.has(Flags::STATEMENT));
-            self.add_member(inherited, "the base of a changed member", if has_code { 3 } else { 5 });
+            self.add_member(inherited, "the base of a changed member", if has_code { 3 } else { BARE });
         }
     }
 
@@ -213,50 +218,11 @@ impl<'a> Finder<'a> {
         self.entry(member).overrides().into_iter().filter_map(Expr::signature).collect()
     }
 
-    /// The callers of a method, or the readers and writers of a field or property.
-    fn users(&mut self, member: Declared<'a>, rank: u32) {
-        let declared = self.entry(member);
-        let verb = if member.1.parameters.is_some() { "calls" } else { "uses" };
-        self.add_uses(&[declared.member_uses(), self.app.callers(declared)].concat(), verb, &member.1.name, rank);
-    }
-
-    /// Where `used` writes a property that a type of the product has from a package, the other users of that.
-    fn users_of_inherited(&mut self, used: Expr<'_>) {
-        let holder_of = |used: Expr<'_>, wanted: Option<&str>| {
-            let holder = if used.is(Kind::Member) { used.receiver()?.type_of()? } else { used.own_type()? };
-            let mut names = holder.lineage().filter(|(own, _)| own.is_declared()).map(|(own, _)| own.name);
-            names.find(|name| wanted.is_none_or(|wanted| wanted == *name)).map(String::from)
-        };
-        let is_a_property = |own: &Expr<'_>| matches!(own.kind(), Kind::Name | Kind::Member);
-        let written = Some(used).filter(|own| is_a_property(own) && own.is_written());
-        let Some(holder) = written.and_then(|own| holder_of(own, None)) else { return };
-        if !self.inherited.insert((holder.clone(), used.name().into())) {
-            return;
-        }
-        let name = used.name().to_owned();
-        let nearby = self.index.entry(self.file, 0).named(&name);
-        let all = nearby.chain(self.index.uses_named(&name).take(NAMESAKES)).filter(is_a_property);
-        let uses: Vec<Expr<'_>> = all.filter(|own| holder_of(*own, Some(&holder)).is_some()).collect();
-        self.add_uses(&uses, "uses", &name, 2);
-    }
-
-    fn add_uses(&mut self, uses: &[Expr<'_>], verb: &str, name: &str, rank: u32) {
-        let index = self.index;
-        let mut places: Vec<(usize, u32)> = uses.iter().map(|used| (used.file(), used.line())).collect();
-        places.sort_by_key(|(file, line)| (*file != self.file, *file, *line));
-        places.dedup();
-        for (position, (file, line)) in (0..).zip(&places).take(if places.len() > COMMON { 2 } else { USERS }) {
-            let facts = &index.files[*file];
-            let around = facts.member_at(*line).map_or(*line..=*line, |user| match user.lines <= SHORT {
-                true => user.span(),
-                false => line.saturating_sub(5).max(user.start_line)..=(line + 8).min(*user.span().end()),
-            });
-            let why = format!(
-                "{} {verb} {name} at line {line} (one of {} places found)",
-                facts.symbol_at(*line),
-                places.len()
-            );
-            self.found.push(Related { file: *file, lines: around, why, rank: rank + position / 2 });
+    /// What a changed member calls in its own class, on lines that the change leaves as they are.
+    fn helpers_of(&mut self, member: Declared<'a>) {
+        let calls = self.entry(member).subtree().filter(|own| own.is(Kind::Call) && own.has(Flags::NO_RECEIVER));
+        for helper in calls.filter_map(meant_by).filter(|(id, _)| id.file == member.0.file).take(USERS) {
+            self.add_member(helper, &format!("called by {}", member.1.name), 4);
         }
     }
 

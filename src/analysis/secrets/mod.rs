@@ -51,7 +51,7 @@ fn needs_no_mask(text: &str, secret: &Secret) -> bool {
     // In a C# statement a dollar is only a character.
     let is_variable = value.starts_with('$') && is_hole(value) && !text[secret.range.end..].starts_with("\";");
     let is_between_strings =
-        value.trim_start().starts_with(['+', ')', ',']) && value.trim_end().ends_with(['+', '(', ',']);
+        value.trim_start().starts_with(['+', ')', ',']) && value.trim_end().ends_with(['+', '(', ',', '=']);
     is_variable || (is_between_strings && !is_random(value)) || words::is_scheme(value)
 }
 

@@ -31,6 +31,7 @@ const READABLE: &[&str] = &[
     r#"var c = $"Server=db;Password={password}"; var password = Read("x");"#,
     r#"var c = "Password=" + password + ";"; var d = "Password='" + password + "'"; Write("Password: ");"#,
     "Login(user, password: password1, token: cancellationToken); var secret = sha256.Hash;\nPassword = base64Text;",
+    r#"if (!url.Contains("apikey=") && error == "Missing1 Key") Stop();"#,
     "void Set(string password, SecureString secret) { Password = password; }",
     r#"const string BearerToken = "Bearer"; const string ApiKey = "ApiKey"; var key = "Shop.Cart2";"#,
     "password: ${{ secrets.DB_PASSWORD }}\ntoken: $(Token)\nid-token: write\nsecrets: inherit",

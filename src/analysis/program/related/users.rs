@@ -1,0 +1,107 @@
+//! Who else calls, builds, reads or sets what a change deals with.
+
+use std::collections::BTreeSet;
+
+use super::{COMMON, Declared, Finder, Related, USERS, is_written};
+use crate::analysis::flow::TABLE;
+use crate::analysis::semantics::{Expr, Flags, Kind, Type, TypeId, TypeKind};
+
+/// How many uses of a name are looked at to find those on one type.
+const NAMESAKES: usize = 2_000;
+/// A user up to this many lines is shown whole, and of a longer one so many lines before and after the use.
+const SHORT_USER: u32 = 14;
+const AROUND_A_USE: (u32, u32) = (4, 5);
+
+impl<'a> Finder<'a> {
+    /// The callers of a method, or the readers and writers of a field or property.
+    pub(super) fn users(&mut self, member: Declared<'a>, rank: u32) {
+        let declared = self.entry(member);
+        let verb = if member.1.parameters.is_some() { "calls" } else { "uses" };
+        self.add_uses(&[declared.member_uses(), self.app.callers(declared)].concat(), verb, &member.1.name, rank);
+    }
+
+    /// What builds a type by a constructor that has one of these lines.
+    pub(super) fn builders(&mut self, id: TypeId, lines: &BTreeSet<u32>) {
+        let (index, own) = (self.index, Type::declared(self.index, id));
+        let mut changed = own.constructors();
+        changed.retain(|own| {
+            own.file() == self.file && own.is(Kind::Function) && own.subtree().any(|part| lines.contains(&part.line()))
+        });
+        let files = index.dependents[id.file]
+            .iter()
+            .chain([&id.file])
+            .filter(|file| !changed.is_empty() && !index.is_test(**file));
+        let named = files.flat_map(|file| index.entry(*file, 0).named(own.name)).take(NAMESAKES);
+        let builds_it =
+            |own: &Expr<'a>| own.is(Kind::New) && own.target().is_some_and(|own| changed.contains(&own.function));
+        self.add_uses(&named.filter(builds_it).collect::<Vec<_>>(), "builds", own.name, 2);
+    }
+
+    /// For state that the change reads: what writes it, and what else in the changed file has to do with it.
+    pub(super) fn sharers(&mut self, member: Declared<'a>) {
+        let declared = self.entry(member);
+        // A service is handed in once, and holds nothing of its own class's.
+        if !declared.is(Kind::Field)
+            || declared.has_type(|own| own.kind() == Some(TypeKind::Interface) && declared.has(Flags::READONLY))
+        {
+            return;
+        }
+        let is_set = |used: &Expr<'a>| is_written(*used) || used.accessed().is_some_and(is_written);
+        let is_only_handed_in = |used: &Expr<'a>| {
+            used.member().has(Flags::CONSTRUCTOR)
+                && used.parent().and_then(Expr::defined_value).is_some_and(|own| own.is(Kind::Local))
+        };
+        let uses = declared.member_uses().into_iter().filter(|used| !is_only_handed_in(used));
+        let (writers, mut readers): (Vec<_>, Vec<_>) = uses.partition(is_set);
+        let is_near = declared.file() == self.file;
+        // Neither an id that many set nor a logger is state that the change shares.
+        if !is_near && writers.len() > USERS {
+            return;
+        }
+        readers.retain(|used| {
+            is_near && used.file() == self.file && !used.accessed().is_some_and(|own| TABLE.logs.matches(own))
+        });
+        self.add_uses(&writers, "sets", &member.1.name, if is_near { 2 } else { 4 });
+        self.add_uses(&readers, "uses", &member.1.name, 4);
+    }
+
+    /// Where `used` writes a property that a type of the product has from a package, the other users of that.
+    pub(super) fn users_of_inherited(&mut self, used: Expr<'_>) {
+        let holder_of = |used: Expr<'_>, wanted: Option<&str>| {
+            let holder = if used.is(Kind::Member) { used.receiver()?.type_of()? } else { used.own_type()? };
+            let mut names = holder.lineage().filter(|(own, _)| own.is_declared()).map(|(own, _)| own.name);
+            names.find(|name| wanted.is_none_or(|wanted| wanted == *name)).map(String::from)
+        };
+        let is_a_property = |own: &Expr<'_>| matches!(own.kind(), Kind::Name | Kind::Member);
+        let written = Some(used).filter(|own| is_a_property(own) && own.is_written());
+        let Some(holder) = written.and_then(|own| holder_of(own, None)) else { return };
+        if !self.inherited.insert((holder.clone(), used.name().into())) {
+            return;
+        }
+        let name = used.name().to_owned();
+        let nearby = self.index.entry(self.file, 0).named(&name);
+        let all = nearby.chain(self.index.uses_named(&name).take(NAMESAKES)).filter(is_a_property);
+        let uses: Vec<Expr<'_>> = all.filter(|own| holder_of(*own, Some(&holder)).is_some()).collect();
+        self.add_uses(&uses, "uses", &name, 2);
+    }
+
+    fn add_uses(&mut self, uses: &[Expr<'_>], verb: &str, name: &str, rank: u32) {
+        let index = self.index;
+        let mut places: Vec<(usize, u32)> = uses.iter().map(|used| (used.file(), used.line())).collect();
+        places.sort_by_key(|(file, line)| (*file != self.file, *file, *line));
+        places.dedup();
+        let count = places.len();
+        places.retain(|(file, _)| count <= COMMON || *file == self.file);
+        // One place does for a member, unless the next is far from it.
+        places.dedup_by(|next, kept| next.0 == kept.0 && next.1 <= kept.1 + AROUND_A_USE.1);
+        for (position, (file, line)) in (0..).zip(&places).take(if count > COMMON { 2 } else { USERS }) {
+            let (facts, (before, after)) = (&index.files[*file], AROUND_A_USE);
+            let around = facts.member_at(*line).map_or(*line..=*line, |user| match user.lines <= SHORT_USER {
+                true => user.span(),
+                false => line.saturating_sub(before).max(user.start_line)..=(line + after).min(*user.span().end()),
+            });
+            let why = format!("{} {verb} {name} (1 of {count} found)", facts.symbol_at(*line));
+            self.found.push(Related { file: *file, lines: around, why, rank: rank + position / 2 });
+        }
+    }
+}
