@@ -6,7 +6,7 @@ use crate::analysis::Index;
 use crate::analysis::rules::Rule;
 use crate::analysis::syntax::suppression::{Suppression, Target};
 use crate::codebase::{Change, Codebase};
-use crate::finding::{Finding, Origin, Reason, Triaged};
+use crate::finding::{Finding, Origin, Reason, Severity, Triaged};
 use crate::workspace::Conventions;
 
 pub struct Policy<'a> {
@@ -53,14 +53,7 @@ impl<'a> Policy<'a> {
         if in_settings.is_none() && self.is_in_no_warn(finding, &ids) {
             return Err(Reason::Suppressed("by NoWarn".into()));
         }
-        let in_editor_config = || {
-            let covering = ids.iter().copied().filter(|id| !finding.beyond.contains(id));
-            let level = match self.conventions.severity(&finding.file, ids.iter().copied())? {
-                Some(_) => self.conventions.severity(&finding.file, covering)?,
-                None => None,
-            };
-            Some((level, ".editorconfig"))
-        };
+        let in_editor_config = || Some((self.in_editor_config(finding, &ids)?, ".editorconfig"));
         match in_settings.map(|level| (level.severity(), "sterling.toml")).or_else(in_editor_config) {
             Some((None, place)) => return Err(Reason::Suppressed(format!("by {place}"))),
             Some((Some(severity), _)) => (finding.severity, finding.severity_if_new) = (severity, None),
@@ -82,6 +75,19 @@ impl<'a> Policy<'a> {
             );
         }
         Ok(())
+    }
+
+    fn in_editor_config(&self, finding: &Finding, ids: &[&str]) -> Option<Option<Severity>> {
+        let covering = ids.iter().copied().filter(|id| !finding.beyond.contains(id));
+        match self.conventions.severity(&finding.file, ids.iter().copied()) {
+            Some(Some(_)) => self.conventions.severity(&finding.file, covering),
+            Some(None) => Some(None),
+            // A severity for all analyzers says nothing of this fault, so it does not overrule a lack of harm.
+            None => {
+                let is_harmless = finding.severity == Severity::Info || finding.held_back.is_some();
+                self.conventions.blanket_severity(&finding.file).filter(|level| level.is_none() || !is_harmless)
+            }
+        }
     }
 
     /// A file that several projects compile is warned about unless all of them say so.

@@ -109,16 +109,23 @@ impl Conventions {
     /// The severity that `.editorconfig` gives to the first of `ids` that it names; `Some(None)`
     /// hides the finding.
     pub fn severity<'a>(&self, path: &str, ids: impl IntoIterator<Item = &'a str>) -> Option<Option<Severity>> {
-        let keys = ids.into_iter().map(|id| format!("dotnet_diagnostic.{}.severity", id.to_ascii_lowercase()));
-        keys.chain(["dotnet_analyzer_diagnostic.severity".into()]).find_map(|key| {
-            match self.editor_value(path, &key)?.as_str() {
-                "none" | "silent" => Some(None),
-                "suggestion" => Some(Some(Severity::Info)),
-                "warning" => Some(Some(Severity::Warning)),
-                "error" => Some(Some(Severity::Error)),
-                _ => None,
-            }
-        })
+        let mut keys = ids.into_iter().map(|id| format!("dotnet_diagnostic.{}.severity", id.to_ascii_lowercase()));
+        keys.find_map(|key| self.severity_at(path, &key))
+    }
+
+    /// The one that it gives to all analyzers at once.
+    pub fn blanket_severity(&self, path: &str) -> Option<Option<Severity>> {
+        self.severity_at(path, "dotnet_analyzer_diagnostic.severity")
+    }
+
+    fn severity_at(&self, path: &str, key: &str) -> Option<Option<Severity>> {
+        match self.editor_value(path, key)?.as_str() {
+            "none" | "silent" => Some(None),
+            "suggestion" => Some(Some(Severity::Info)),
+            "warning" => Some(Some(Severity::Warning)),
+            "error" => Some(Some(Severity::Error)),
+            _ => None,
+        }
     }
 
     fn editor_value(&self, path: &str, key: &str) -> Option<String> {

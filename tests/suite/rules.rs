@@ -150,6 +150,17 @@ fn editorconfig_and_sterling_toml_set_severities_excludes_and_thresholds() {
 }
 
 #[test]
+fn a_severity_for_all_analyzers_changes_a_warning_and_makes_none_of_a_note() {
+    let repo = Repo::with(&[("A.cs", "class A { void M(string a) { a.Trim(); try { } catch { } } }")]);
+    let with = |level: &str| {
+        repo.write(".editorconfig", format!("[*.cs]\ndotnet_analyzer_diagnostic.severity = {level}"));
+        rows(&repo.analyze(&[])["findings"], &["rule", "severity"])
+    };
+    assert_eq!(with("error"), ["ignored-result error", "empty-catch info"]);
+    assert_eq!(with("none"), [""; 0]);
+}
+
+#[test]
 fn a_credential_is_masked_in_every_output_and_in_all_that_the_model_gets() {
     let code =
         "class A { string Load(HttpClient http) => http.GetStringAsync(\"http://shop:Wint3r-0ak@db/\").Result; }";
