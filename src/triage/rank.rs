@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 
-use crate::analysis::program::risk::is_sample;
 use crate::codebase::{Assessment, Codebase};
 use crate::finding::{Finding, Reach, Severity};
 
@@ -19,7 +18,7 @@ pub fn worst_first(
 ) -> Vec<usize> {
     for found in findings.iter_mut() {
         let file = code.index().position(&found.file);
-        found.is_aside = file.is_some_and(|file| code.index().is_test(file) || is_sample(&code.program, file));
+        found.is_aside = file.is_some_and(|file| code.index().is_test(file) || code.index().is_sample(file));
         let is_grave = found.severity == Severity::Error || found.severity == Severity::Warning && found.is_security();
         found.reach = if is_grave && !found.is_aside { reach(found, code) } else { None };
     }

@@ -264,6 +264,20 @@ fn each_slip_that_an_application_runs_well_with_is_a_note_there() {
     void Find(string name) { sql.CommandText = $"SELECT * FROM Users WHERE Name = '{name}'"; }
     int Size(Box box) { if (box == null) return box.Size; return 0; }
     async Task<bool> Try() { try { await db.SaveChangesAsync(); return true; } catch { return false; } }
+    void Tidy(string name) { name.Trim(); }
+    Task<int> Cached(int key) { if (key < 0) return null; return Load(key); }
+    async Task Work() { db.SaveChangesAsync(); await Task.Yield(); }
+    void End() { try { Write(); } finally { throw new IOException(); } }
+    void Fill(NetworkStream from, byte[] into) { from.Read(into, 0, 8); }
+    Stream Open() { using var file = File.OpenRead("a"); return file; }
+    async void Clicked(object sender, EventArgs e) { await Task.Yield(); db.SaveChangesAsync(); }
+    void All(List<int> all) => all.ForEach(async one => { try { await Load(one); } catch (IOException e) { Log(e); } });
+    int Sum(List<int> all) { if (all.Count < 0) return 0; return 1; }
+    async Task<string> Body(HttpResponseMessage got) => got.Content.ReadAsStringAsync().Result;
+    Order Last(DbSet<Order> all) => all.ToList().First(one => one.Id == 1);
+    string Text() { var file = new StreamReader("a"); return file.ReadToEnd(); }
+    void Tell(ILogger log, string password) => log.LogDebug("{Password}", password);
+    const string AdminPassword = "Wint3r-0ak!";
 }
 "#;
     let [small, whole] = [20, 100].map(|files| {
@@ -271,10 +285,30 @@ fn each_slip_that_an_application_runs_well_with_is_a_note_there() {
         repo.write("Slips.cs", slips);
         repo.analyze(&[])
     });
-    assert_eq!(rows(&small["findings"], &["line"]), ["3", "4", "5", "6", "7", "8", "9", "10", "11"]);
+    assert_eq!(rows(&small["findings"], &["line"]), Vec::from_iter((3..=25).map(|line| line.to_string())));
     assert_eq!(places(&whole), places(&small));
-    assert!(rows(&small["findings"], &["severity"]).iter().all(|own| own != "info"));
+    lacks(&rows(&small["findings"], &["rule", "severity"]).join("\n"), "info");
     assert!(rows(&whole["findings"], &["severity"]).iter().all(|own| own == "info"));
+}
+
+#[test]
+fn an_applications_samples_have_notes_and_what_its_signed_in_users_have_fetched_is_a_lead() {
+    let api = "[Authorize] public class HooksController(HttpClient http) : Controller
+{
+    public Task Try(string url) => http.GetAsync(url);
+    [AllowAnonymous] public Task Preview(string url) => http.GetAsync(url);
+}
+";
+    let repo = application(100);
+    repo.write("Api.cs", api);
+    repo.write("samples/Client/Client.csproj", r#"<Project Sdk="Microsoft.NET.Sdk" />"#);
+    repo.write("samples/Client/Api.cs", api.replace("Hooks", "Sample"));
+    let report = repo.analyze(&[]);
+    assert_eq!(
+        rows(&report["findings"], &["file", "line", "severity"]),
+        ["Api.cs 4 warning", "samples/Client/Api.cs 4 info"]
+    );
+    assert_eq!(rows(&report["leads"], &["file", "line"])[0], "Api.cs 3");
 }
 
 #[test]

@@ -91,7 +91,7 @@ impl App {
             endpoint.access.tests_a_role = endpoint.handler.is_some_and(|own| access::tests_a_role(index.at(own)));
             app.by_handler.entry(endpoint.handler.unwrap_or(endpoint.place)).or_default().push(position);
         }
-        (app.services, app.is_whole) = (services::all(index), usage::is_whole(index));
+        (app.services, app.is_whole) = (services::all(index), usage::is_whole(index, app.endpoints.len()));
         for (position, service) in app.services.iter().enumerate() {
             for id in
                 service.service.into_iter().chain(service.implementation.filter(|own| Some(*own) != service.service))
@@ -122,6 +122,11 @@ impl App {
         code.and_ancestors().find_map(|outer| self.endpoint(outer))
     }
 
+    /// Whether an endpoint is declared in a file.
+    pub fn serves_in(&self, file: usize) -> bool {
+        self.endpoints.binary_search_by_key(&file, |own| own.place.file()).is_ok()
+    }
+
     /// The registrations that name a type, on either side.
     pub fn services_of<'s>(&'s self, own: &Type<'_>) -> impl Iterator<Item = &'s Service> + use<'s> {
         let positions = own.declarations().first().and_then(|id| self.by_type.get(id));
@@ -130,8 +135,14 @@ impl App {
 
     /// Whether the program that some code is a part of signs its users in by cookie, which a browser sends unasked.
     pub fn has_cookies(code: Expr<'_>) -> bool {
-        let by_cookie =
-            ["AddCookie", "ConfigureApplicationCookie", "AddIdentity", "AddDefaultIdentity", "AddNegotiate"];
+        let by_cookie = [
+            "AddCookie",
+            "ConfigureApplicationCookie",
+            "AddIdentity",
+            "AddDefaultIdentity",
+            "AddNegotiate",
+            "UseCookieAuthentication",
+        ];
         let mut calls = by_cookie.into_iter().flat_map(|name| code.index.calls_named(name));
         calls.any(|own| code.index.run_together(own.file(), code.file()))
     }

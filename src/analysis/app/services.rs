@@ -38,6 +38,7 @@ pub(super) fn all(index: &Index) -> Vec<Service> {
     let calls =
         REGISTERS.into_iter().flat_map(|(name, lifetime)| index.calls_named(name).map(move |call| (call, lifetime)));
     let mut services: Vec<Service> = calls.filter_map(|(call, lifetime)| registered_by(call, lifetime)).collect();
+    services.extend(index.calls_named("RegisterType").filter_map(registered_with_autofac));
     services.sort_by_key(|service| service.place);
     services
 }
@@ -63,4 +64,23 @@ fn registered_by(call: Expr<'_>, usual: Lifetime) -> Option<Service> {
         },
         place: call.place(),
     })
+}
+
+/// `RegisterType<Store>().As<IStore>().SingleInstance()`
+fn registered_with_autofac(call: Expr<'_>) -> Option<Service> {
+    let steps: Vec<Expr<'_>> = std::iter::successors(call.accessed(), |own| own.accessed()).collect();
+    let only_type = |step: Expr<'_>| {
+        let [own] = &step.written_type()?.arguments[..] else { return None };
+        Some((own.name.to_owned(), own.declarations().first().copied()))
+    };
+    let (own_name, implementation) = only_type(call)?;
+    let (name, service) =
+        steps.iter().find(|own| own.name() == "As").map_or(Some((own_name, implementation)), |own| only_type(*own))?;
+    let lifetime = steps.iter().find_map(|step| match step.name() {
+        "SingleInstance" => Some(Lifetime::Singleton),
+        "InstancePerLifetimeScope" | "InstancePerRequest" => Some(Lifetime::Scoped),
+        _ => None,
+    });
+    let lifetime = lifetime.unwrap_or(Lifetime::Transient);
+    Some(Service { name, service, implementation, is_built_by_the_container: true, lifetime, place: call.place() })
 }

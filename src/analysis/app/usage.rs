@@ -8,14 +8,23 @@ use crate::analysis::semantics::{Expr, Flags, Index, Kind, Type};
 const FILES: usize = 100;
 /// A library may have a small tool beside it.
 const FILES_OF_PROGRAMS: usize = 10;
+/// A server's host may be a few files, with all else in libraries.
+const ENDPOINTS: usize = 50;
 
-pub(super) fn is_whole(index: &Index) -> bool {
-    let product: Vec<usize> = (0..index.files.len()).filter(|file| !index.is_test(*file)).collect();
+pub(super) fn is_whole(index: &Index, endpoints: usize) -> bool {
+    let product: Vec<usize> =
+        (0..index.files.len()).filter(|file| !index.is_test(*file) && !index.is_sample(*file)).collect();
     let of_programs = product.iter().filter(|file| index.project_of(**file).is_some_and(|own| own.is_program));
-    product.len() >= FILES && of_programs.count() > FILES_OF_PROGRAMS
+    let of_programs = of_programs.count();
+    product.len() >= FILES && (of_programs > FILES_OF_PROGRAMS || (of_programs > 0 && endpoints >= ENDPOINTS))
 }
 
 impl App {
+    /// Whether code is a sample that lies beside a whole application.
+    pub fn is_beside_it(&self, code: Expr<'_>) -> bool {
+        self.is_whole && code.index.is_sample(code.file())
+    }
+
     /// Whether code lies in a method of a whole application that nothing names, and that no framework can find.
     pub fn is_unused(&self, code: Expr<'_>) -> bool {
         const BY_CONVENTION: &str = "Main Configure ConfigureServices ConfigureContainer Invoke Handle Consume Dispose";

@@ -29,6 +29,13 @@ impl<'a> Expr<'a> {
         }
     }
 
+    /// The local that it is declared with, or that a statement assigns it to.
+    pub fn local_that_takes_it(self) -> Option<Self> {
+        let outer = self.awaited().parent()?;
+        let assigned = || outer.of_kind(Kind::Assign).filter(|own| own.has(Flags::STATEMENT))?.child(0)?.declaration();
+        outer.of_kind(Kind::Variable).or_else(assigned).filter(|own| own.is(Kind::Variable))
+    }
+
     fn is_stored(self) -> bool {
         self.parent().is_some_and(|outer| outer.is(Kind::Assign) && outer.child(1) == Some(self))
             || self.passed_to().is_some_and(|call| call.name().contains("Add") || call.name().starts_with("Set"))

@@ -33,7 +33,8 @@ impl<'a> Expr<'a> {
         let is_a_struct = || self.has_type(framework::is_value_type);
         match access.kind() {
             Kind::Call => match access.target() {
-                Some(target) => !target.is_extension && !target.function.has(Flags::STATIC),
+                Some(target) if target.is_extension => needs_its_receiver(target.function),
+                Some(target) => !target.function.has(Flags::STATIC),
                 None => TABLE.needs_a_receiver.matches(access) && !is_a_struct(),
             },
             _ => access.name() != "HasValue",
@@ -77,4 +78,13 @@ impl<'a> Expr<'a> {
                     && (used.passed_to().is_some() || used.accessed().is_some_and(|own| own.is(Kind::Call))))
         })
     }
+}
+
+/// The first thing that an extension method does is to read a member of what it extends.
+fn needs_its_receiver(extension: Expr<'_>) -> bool {
+    let first = extension.parameters().next().and_then(|own| own.uses().next());
+    let reads = |used: &Expr<'_>| {
+        used.accessed().is_some_and(|own| own.is(Kind::Member) && own.field().is_some() && !own.has(Flags::IF_NOT_NULL))
+    };
+    first.filter(reads).zip(extension.last_child()).is_some_and(|(used, body)| used.always_runs_in(body))
 }

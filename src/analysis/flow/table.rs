@@ -70,19 +70,21 @@ pub struct Patterns(FxHashMap<String, Vec<Row>>);
 
 struct Row {
     types: Vec<String>,
-    arguments: Vec<usize>,
+    /// The receiver has no number.
+    arguments: Vec<Option<usize>>,
 }
 
 impl From<Vec<String>> for Patterns {
     fn from(lines: Vec<String>) -> Self {
         let mut rows: FxHashMap<String, Vec<Row>> = FxHashMap::default();
+        let position = |own: &str| (own != "receiver").then(|| own.parse().expect("a position"));
         for line in &lines {
             let (types, members) = line.split_once(':').expect("a pattern has its types before a colon");
             let (members, arguments) = members.split_once('@').unwrap_or((members, "0"));
             for member in members.split_whitespace() {
                 rows.entry(member.into()).or_default().push(Row {
                     types: types.split_whitespace().map(String::from).collect(),
-                    arguments: arguments.split_whitespace().map(|own| own.parse().expect("a position")).collect(),
+                    arguments: arguments.split_whitespace().map(position).collect(),
                 });
             }
         }
@@ -113,7 +115,9 @@ impl Patterns {
     pub fn values<'a>(&self, used: Expr<'a>) -> Vec<Expr<'a>> {
         let Some(row) = self.row(used) else { return Vec::new() };
         match used.kind() {
-            Kind::Call | Kind::New => row.arguments.iter().filter_map(|position| used.argument(*position)).collect(),
+            Kind::Call | Kind::New => {
+                row.arguments.iter().filter_map(|own| own.map_or(used.receiver(), |own| used.argument(own))).collect()
+            }
             Kind::Cast => used.children().collect(),
             _ => used.as_setting().map(|setting| setting.value).into_iter().collect(),
         }

@@ -7,7 +7,7 @@ use super::Program;
 use crate::analysis::semantics::traits::{ROLES, has_a_role};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::analysis::syntax::MemberKind;
-use crate::text::{count, folder_of};
+use crate::text::count;
 use crate::workspace::history::Churn;
 
 /// What the rules have said about one file, by line.
@@ -58,7 +58,7 @@ impl Risk {
             return unrated(Standing::Test, "test");
         } else if facts.traits.is_migration {
             return unrated(Standing::Aside, "migration");
-        } else if is_sample(program, file) {
+        } else if program.index.is_sample(file) {
             return unrated(Standing::Aside, "sample");
         }
         let lines: u32 = facts.passages.iter().map(|passage| passage.length()).sum();
@@ -127,15 +127,6 @@ fn work_in(program: &Program, file: usize, remarks: &Remarks) -> Vec<Work> {
         all[position].has_lead = true;
     }
     all
-}
-
-/// Within a project a folder may be named for what it deals with, such as audio samples.
-pub fn is_sample(program: &Program, file: usize) -> bool {
-    const NAMES: [&str; 6] = ["sample", "example", "demo", "snippet", "playground", "benchmark"];
-    let index = &program.index;
-    let home = index.project_of(file).map_or(folder_of(&index.files[file].path), |project| project.folder());
-    let mut last_words = home.split('/').filter_map(|folder| folder.rsplit(['.', '-', '_']).next());
-    last_words.any(|word| NAMES.iter().any(|name| word.trim_end_matches('s').eq_ignore_ascii_case(name)))
 }
 
 fn reasons(program: &Program, file: usize, churn: Churn) -> Vec<String> {

@@ -1,4 +1,4 @@
-use super::{Check, Node, Rule, Search, Severity, in_product};
+use super::{Check, Node, Rule, Search, Severity, until_shipped};
 use crate::analysis::syntax::Locals;
 
 pub const RULE: Rule = Rule {
@@ -12,8 +12,9 @@ pub const RULE: Rule = Rule {
     bad: r#"Stream Open() { using var file = File.OpenRead("a"); return file; }"#,
     good: r#"Stream Open() { return File.OpenRead("a"); }"#,
     quiet: "returning a member of the object, and `DataTable`, `DataSet` and `MemoryStream` as such, which keep \
-        their data when they are disposed; and test code.",
-    search: Search::Syntax { kinds: &["return_statement"], check, confirm: in_product },
+        their data when they are disposed; and test code. \
+        In a whole application it is a note once it has shipped.",
+    search: Search::Syntax { kinds: &["return_statement"], check, confirm: until_shipped },
 };
 
 fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {

@@ -9,7 +9,7 @@ use crate::analysis::taint::{self, Doubt, Flow};
 pub fn report<'a>(sink: Expr<'a>, weakness: &'a Weakness, what: &str, harm: &str, found: &mut Found<'a>) {
     for given in weakness.sinks.values(sink).into_iter().filter(|_| sink.target().is_none()) {
         for value in taint::values_for(given, weakness, found.app) {
-            let Some(flow) = found.flow_to(value, weakness) else { continue };
+            let Some(mut flow) = found.flow_to(value, weakness) else { continue };
             // What somebody has signed in to store is a setting too.
             let is_signed_in = flow.endpoint.is_some_and(|own| !own.access.is_open());
             let is_a_setting =
@@ -17,8 +17,13 @@ pub fn report<'a>(sink: Expr<'a>, weakness: &'a Weakness, what: &str, harm: &str
             if weakness.is_for_a_role && is_a_setting {
                 continue;
             }
+            // Many an application is there to call what its users name.
+            if weakness.is_for_a_role && is_signed_in && found.app.is_whole {
+                flow.doubt = flow.doubt.or(Some(Doubt::Privileged));
+            }
             let verdict = describe(&flow, what, true);
             let verdict = if value == given { verdict } else { verdict.with(sink, "it is used here") };
+            let verdict = with_its_request(verdict, &flow, found);
             let is_from_an_archive = weakness.sources.matches(flow.steps[0]);
             if is_from_an_archive && !TABLE.unpacks.matches(sink) {
                 continue;
@@ -27,13 +32,8 @@ pub fn report<'a>(sink: Expr<'a>, weakness: &'a Weakness, what: &str, harm: &str
             found.add(value, format!("{who} decides {what}, so {harm}"), verdict);
         }
     }
-    for value in weakness
-        .makers
-        .values(sink)
-        .into_iter()
-        .filter(|_| found.wants_leads() && sink.target().is_none())
-        .collect::<Vec<_>>()
-    {
+    let made = if found.wants_leads() { weakness.makers.values(sink) } else { Vec::new() };
+    for value in made.into_iter().filter(|_| sink.target().is_none()) {
         let flow =
             found.flow_to(value, weakness).filter(|own| own.doubt.is_none() && !weakness.sources.matches(own.steps[0]));
         if let Some(flow) = flow.filter(|_| !taint::is_tested_later(sink, weakness)) {
@@ -44,6 +44,14 @@ pub fn report<'a>(sink: Expr<'a>, weakness: &'a Weakness, what: &str, harm: &str
     }
 }
 
+/// Where the source lies in a service, such as an upload's name does, this adds the calls that lead there.
+fn with_its_request<'a>(verdict: Verdict, flow: &Flow<'a>, found: &Found<'a>) -> Verdict {
+    let path = flow.endpoint.is_none().then(|| found.app.request_path(flow.steps[0], 3)).flatten();
+    let Some((endpoint, calls)) = path else { return verdict };
+    let note = format!("{} ({}) gets there by this call", endpoint.title(), endpoint.access.describe());
+    calls.into_iter().fold(verdict, |verdict, call| verdict.with(call, &note))
+}
+
 /// With `trusts_roles`, what only a privileged caller can do is a lead, since it may be what the role is for.
 pub fn describe(flow: &Flow<'_>, what: &str, trusts_roles: bool) -> Verdict {
     let from = source_of(flow);
@@ -52,9 +60,9 @@ pub fn describe(flow: &Flow<'_>, what: &str, trusts_roles: bool) -> Verdict {
             "{from} reaches {what} after the test {}. Does that test keep a harmful value out?",
             test.quote()
         )),
-        Some(Doubt::Stored) => Verdict::lead(format!(
-            "{from} is stored in a field, which is read for {what}. Is it checked or encoded on the way?"
-        )),
+        Some(Doubt::Stored) => {
+            Verdict::lead(format!("{from} is stored, and later read for {what}. Is it checked or encoded on the way?"))
+        }
         Some(Doubt::Privileged) if trusts_roles => {
             Verdict::lead(format!("{from} reaches {what} unchecked. Is every such caller meant to have that power?"))
         }

@@ -14,6 +14,7 @@ pub struct Verdict {
     /// Unset, the rule's own.
     pub(super) severity: Option<Severity>,
     matters_if_new: bool,
+    matters_if_unused: bool,
     question: Option<String>,
     held_back: Option<&'static str>,
     beyond: &'static [&'static str],
@@ -54,10 +55,20 @@ impl Verdict {
         if is_harmful { Self::fault() } else { Self::fault_until_shipped(app) }
     }
 
-    /// A fault in code that nothing uses harms nobody yet.
+    /// The same, where the evidence is that a request gets to some code.
+    pub fn fault_until_shipped_unless_served(code: Expr<'_>, app: &App) -> Self {
+        Self::fault_until_shipped_unless(app.request_path(code, 4).is_some(), app)
+    }
+
+    /// For what does harm by being in the source.
+    pub fn even_if_unused(self) -> Self {
+        Self { matters_if_unused: true, ..self }
+    }
+
+    /// A fault in code that nothing uses, or in an application's samples, harms nobody yet.
     pub(super) fn unless_unused(self, at: Expr<'_>, app: &App) -> Self {
-        let is_a_fault = self.severity.is_none() && self.question.is_none() && !self.is_a_flow;
-        if is_a_fault && app.is_unused(at) {
+        let is_a_fault = self.severity.is_none() && self.question.is_none() && !self.matters_if_unused;
+        if is_a_fault && (app.is_beside_it(at) || (!self.is_a_flow && app.is_unused(at))) {
             Self { severity: Some(Severity::Info), matters_if_new: true, ..self }
         } else {
             self

@@ -19,9 +19,11 @@ pub const RULE: Rule = Rule {
         machine or for a container in development; keys in the settings of tests and samples, in the source of a desktop or \
         mobile program, and in a connection string in source that names this machine, are notes. These are still masked. A key that is known only by its name, \
         outside the settings for production, is an error where it is new, and a note once it has shipped. \
-        In a whole application, so is a password there or in a connection string that names no host on the internet.",
+        In a whole application, so is a password there, alone in the source, or in a connection string that names no host on the internet.",
     search: Search::Syntax { kinds: &["compilation_unit"], check, confirm },
 };
+
+const SHORTEST_KEY: usize = 20;
 
 fn check<'a>(file: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let mut literals =
@@ -51,11 +53,14 @@ fn confirm<'a>(literal: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     let is_for_this_machine = ["localhost", "127.0.0.1"].iter().any(|host| literal.name().contains(host));
     // A host of one word is a container's, or on a developer's network.
     let is_a_default = literal.name().contains([';', '@']) && !literal.name().contains('.');
-    (!literal.runs_once()).then(|| match is_handed_out || is_for_this_machine {
+    // A password with no address beside it is mostly a first one, which the user is to change. A service's key is longer.
+    let is_a_first_one = !literal.name().contains([';', '/']) && literal.name().len() < SHORTEST_KEY;
+    let verdict = match is_handed_out || is_for_this_machine {
         true => Verdict::note(),
-        false if is_a_default => Verdict::fault_until_shipped(found.app),
+        false if is_a_default || is_a_first_one => Verdict::fault_until_shipped(found.app),
         false => Verdict::fault(),
-    })
+    };
+    (!literal.runs_once()).then(|| verdict.even_if_unused())
 }
 
 /// The last name before a literal, leaving out a property's accessors.

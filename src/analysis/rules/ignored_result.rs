@@ -12,7 +12,8 @@ pub const RULE: Rule = Rule {
     fix: "Assign the result.",
     bad: "void Clean(string name) { name.Trim(); Save(name); }",
     good: "void Clean(string name) { name = name.Trim(); Save(name); }",
-    quiet: "a receiver whose type is not known, such as a `StringBuilder` from a package, and test code.",
+    quiet: "a receiver whose type is not known, such as a `StringBuilder` from a package, and test code. \
+        In a whole application it is a note once it has shipped.",
     search: Search::Syntax { kinds: &["expression_statement"], check, confirm },
 };
 
@@ -44,10 +45,11 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     Some(())
 }
 
-fn confirm<'a>(call: Expr<'a>, _: &mut Found<'a>) -> Option<Verdict> {
+fn confirm<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     let is_pure = call
         .receiver()
         .filter(|_| !call.is_test())?
         .has_type(|own| !own.guessed && own.is_framework(&owners_of(call.name())));
-    (is_pure && call.index.extensions_named(call.name(), call.file()).is_empty()).then(Verdict::fault)
+    (is_pure && call.index.extensions_named(call.name(), call.file()).is_empty())
+        .then(|| Verdict::fault_until_shipped(found.app))
 }

@@ -127,6 +127,11 @@ fn in_product<'a>(code: Expr<'a>, _: &mut Found<'a>) -> Option<Verdict> {
     (!code.is_test()).then(Verdict::fault)
 }
 
+/// For a slip that a running application would have shown by now, if it mattered.
+fn until_shipped<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
+    (!code.is_test()).then(|| Verdict::fault_until_shipped(found.app))
+}
+
 impl Rule {
     /// A finding of this rule about some code.
     pub fn completed(&self, draft: Finding, code: &str) -> Finding {

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     bad: "Task<User> Find(int id) { return null; }",
     good: "Task<User> Find(int id) { return Task.FromResult<User>(null); }",
     quiet: "a return type of `Task?`, async methods, the returns of a nested lambda, and test code. \
-        In a whole application, a stub that does nothing else is a note once it has shipped.",
+        In a whole application it is a note once it has shipped.",
     search: Search::Syntax {
         kinds: &["null_literal", "default_expression", "conditional_access_expression"],
         check,
@@ -47,8 +47,5 @@ fn confirm<'a>(null: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     let is_a_result =
         !null.and_ancestors().take_while(|outer| !outer.is(Kind::Return)).any(|own| own.has(Flags::CONDITION));
     let task = null.function()?.written_type().filter(|own| own.is_framework(&["Task"]) && !own.is_nullable);
-    // A stub, or a base that its users override, would have thrown long ago if anything awaited it.
-    let is_a_stub = null.function()?.last_child()?.subtree().len() <= 3;
-    let verdict = Verdict::fault_until_shipped_unless(!is_a_stub, found.app);
-    (is_a_result && task.is_some() && !null.is_test()).then_some(verdict)
+    (is_a_result && task.is_some() && !null.is_test()).then(|| Verdict::fault_until_shipped(found.app))
 }

@@ -1,4 +1,4 @@
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Node, Rule, Search, Severity, until_shipped};
 
 pub const RULE: Rule = Rule {
     id: "repeated-order-by",
@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     good: "object Sort(IQueryable<User> users) => users.OrderBy(u => u.Last).ThenBy(u => u.First);",
     quiet: "sorts with another operator between them, such as `Take`, a key that is a column's name, and test code. \
         In a whole application it is a note once it has shipped, since its users have seen that order.",
-    search: Search::Syntax { kinds: &["invocation_expression"], check, confirm },
+    search: Search::Syntax { kinds: &["invocation_expression"], check, confirm: until_shipped },
 };
 
 fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
@@ -26,8 +26,4 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let message = format!("This `{}` overrides the `{}` before it", second.name, first.name);
     check.report(node, second.name_node, message);
     Some(())
-}
-
-fn confirm<'a>(sort: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
-    (!sort.is_test()).then(|| Verdict::fault_until_shipped(found.app))
 }

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     good: "int size; void Resize(int size) { this.size = size; }",
     quiet: "initializers, where the two sides belong to different objects; an indexer, or a property with a comment or \
         a setter that calls something; three or more of one object's properties; and test code. \
-        Outside a constructor, a property or field in a whole application is a note once it has shipped.",
+        Outside a constructor, anything but a parameter in a whole application is a note once it has shipped.",
     search: Search::Syntax { kinds: &["assignment_expression"], check, confirm },
 };
 
@@ -72,7 +72,8 @@ fn reruns_a_setter(target: Node<'_>) -> bool {
 }
 
 fn confirm<'a>(assignment: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
-    // A local beside a field of its name shows what was meant. A property that keeps its value is mostly a leftover.
-    let is_a_mix_up = assignment.member().has(Flags::CONSTRUCTOR) || assignment.child(0)?.is(Kind::Local);
+    // A parameter beside a field of its name shows what was meant. Anything else that keeps its value is mostly a leftover.
+    let is_a_parameter = assignment.child(0)?.declaration().is_some_and(|own| own.is(Kind::Parameter));
+    let is_a_mix_up = assignment.member().has(Flags::CONSTRUCTOR) || is_a_parameter;
     (!assignment.is_test()).then(|| Verdict::fault_until_shipped_unless(is_a_mix_up, found.app))
 }

@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
             complete (awaited, waited for, tested, or passed to `ContinueWith`), `Main`, and `Task.Run(…)` itself; and, unless the team has \
             set a severity, test code. It is a note unless it is in async code or on the path of a request that needs no role, and for a \
             wait with a time limit, for a callee that never waits, and in what only the entry point calls. \
-        In a whole application's background work it is a note once it has shipped.",
+        In a whole application's background work, and for what it reads from memory, it is a note once it has shipped.",
     search: Search::Syntax { kinds: &["member_access_expression", "member_binding_expression"], check, confirm },
 };
 
@@ -72,6 +72,9 @@ fn confirm<'a>(task: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     {
         return Some(Verdict::note());
     }
+    if found.app.is_whole && !task.is_test() && reads_from_memory(task) {
+        return Some(Verdict::fault_if_new());
+    }
     if task.can_await() && !task.is_test() {
         return Some(Verdict::fault_until_shipped_unless(found.app.is_waited_on(task), found.app));
     }
@@ -92,6 +95,14 @@ fn confirm<'a>(task: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
         Verdict::note()
     };
     Some(if task.can_await() { verdict } else { verdict.beyond(&["CA1849", "VSTHRD103", "MA0042"]) })
+}
+
+/// `HttpClient` has read a response's body already, unless it was told not to.
+fn reads_from_memory(task: Expr<'_>) -> bool {
+    let is_buffered = task.name().starts_with("ReadAs")
+        && task.receiver().is_some_and(|own| own.name() == "Content")
+        && !task.member().mentions("ResponseHeadersRead");
+    is_buffered || task.argument(0).is_some_and(|own| own.origin().has_type(|own| own.name == "MemoryStream"))
 }
 
 /// Only the entry point calls its member, once.

@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
     quiet: "`_ =`, continuations, `Task.Run`, a callee that finishes its work before it returns, JavaScript called \
         from a method that is not async, test code, and a method that is neither async nor returns a task, where the \
         call is taken to be deliberate. It is a note where the callee catches its own failures. \
-        In a whole application, the last call of an `async void` and a dispatcher's are notes once they have shipped.",
+        In a whole application, a call in background work, the last call of an `async void` and a dispatcher's are notes once they have shipped.",
     search: Search::Syntax { kinds: &["expression_statement"], check, confirm },
 };
 
@@ -61,15 +61,22 @@ fn confirm<'a>(statement: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
             && own.own_code().all(|later| !statement.precedes(later))
     });
     let is_handed_on = call.receiver().is_some_and(|own| own.chain().any(|link| link.name() == "Dispatcher"));
-    (is_known && !all(does_its_work_at_once)).then(|| match all(handles_its_failures) {
+    // Background work often leaves a task to run on purpose.
+    let is_waited_on = || {
+        found.app.is_waited_on(call)
+            || found.app.request_path(call, 4).is_some()
+            || call.facts().path.contains(".razor")
+    };
+    (is_known && !all(does_its_work_at_once)).then(|| match all(|own| handles_its_failures(own, 2)) {
         true => Verdict::note(),
-        false if is_last_of_a_handler || is_handed_on => Verdict::fault_until_shipped(found.app),
-        false => Verdict::fault(),
+        false => {
+            Verdict::fault_until_shipped_unless(!is_last_of_a_handler && !is_handed_on && is_waited_on(), found.app)
+        }
     })
 }
 
-/// All that it awaits lies in a `try` that catches everything, and does not throw again.
-fn handles_its_failures(method: Expr<'_>) -> bool {
+/// All that it awaits lies in a `try` that catches everything, and does not throw again, here or within so many calls.
+fn handles_its_failures(method: Expr<'_>, calls: u32) -> bool {
     let is_final = |clause: Expr<'_>| {
         let caught = clause.child(0).and_then(Expr::written);
         caught.is_none_or(|own| &*own.name == "Exception") && !clause.subtree().any(|own| own.is(Kind::Throw))
@@ -77,8 +84,14 @@ fn handles_its_failures(method: Expr<'_>) -> bool {
     let is_caught = |own: Expr<'_>| {
         own.ancestors().any(|outer| outer.is(Kind::Try) && outer.children_of(Kind::Catch).any(is_final))
     };
-    let mut awaits = method.own_code().filter(|own| own.is(Kind::Await)).peekable();
-    awaits.peek().is_some() && awaits.all(is_caught)
+    // A callee that has a result tells of its failure in that, which is lost too.
+    let calls = if method.has_type(|own| own.arguments.is_empty()) { calls } else { 0 };
+    let is_handled_inside = |task: Expr<'_>| {
+        calls > 0 && task.unawaited().target().is_some_and(|own| handles_its_failures(own.function, calls - 1))
+    };
+    let handed_back = method.results().filter(|_| !method.has(Flags::ASYNC));
+    let mut tasks = method.own_code().filter(|own| own.is(Kind::Await)).chain(handed_back).peekable();
+    tasks.peek().is_some() && tasks.all(|own| (own.is(Kind::Await) && is_caught(own)) || is_handled_inside(own))
 }
 
 /// Methods of .NET and its usual packages that are known to return a task.

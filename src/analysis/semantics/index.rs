@@ -11,6 +11,7 @@ use super::memo::Memo;
 use super::outline::{Signature, TypeOutline, name_key};
 use super::reach::Reach;
 use super::test_code;
+use crate::text::folder_of;
 use crate::text::folders_above;
 use crate::workspace::projects::Project;
 
@@ -99,6 +100,14 @@ impl Index {
 
     pub fn is_test_path(&self, path: &str) -> bool {
         self.position(path).is_some_and(|file| self.is_test(file))
+    }
+
+    /// Within a project a folder may be named for what it deals with, such as audio samples.
+    pub fn is_sample(&self, file: usize) -> bool {
+        const NAMES: [&str; 6] = ["sample", "example", "demo", "snippet", "playground", "benchmark"];
+        let home = self.project_of(file).map_or(folder_of(&self.files[file].path), |project| project.folder());
+        let mut last_words = home.split('/').filter_map(|folder| folder.rsplit(['.', '-', '_']).next());
+        last_words.any(|word| NAMES.iter().any(|name| word.trim_end_matches('s').eq_ignore_ascii_case(name)))
     }
 
     pub fn outline(&self, id: TypeId) -> &TypeOutline {

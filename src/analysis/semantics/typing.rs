@@ -138,10 +138,17 @@ impl Typer {
                 right.clone().filter(|own| own.name == "string").or_else(|| framework::arithmetic(of_child(0)?, right))
             }
             Kind::Conditional | Kind::Switch => {
-                // A literal number takes the type of the other branch.
+                // A literal number takes the type of the other branch, unless it is the wider one.
                 let (numbers, others): (Vec<_>, Vec<_>) =
                     expr.alternatives().into_iter().partition(|own| own.is(Kind::Number));
-                if others.is_empty() { numbers } else { others }.into_iter().take(3).find_map(|own| self.type_of(own))
+                let is_a_fraction = |own: &Expr<'a>| framework::is_fraction(framework::type_of_number(own.name()));
+                let is_widened = numbers.iter().any(is_a_fraction)
+                    && others.iter().any(|own| self.type_of(*own).is_some_and(|own| framework::is_integer(own.name)));
+                let numbers = if is_widened { numbers.into_iter().filter(is_a_fraction).collect() } else { numbers };
+                if others.is_empty() || is_widened { numbers } else { others }
+                    .into_iter()
+                    .take(3)
+                    .find_map(|own| self.type_of(own))
             }
             _ => None,
         }

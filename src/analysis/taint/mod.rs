@@ -1,11 +1,15 @@
 //! Whether a value can come from a client. The search runs backwards from where the value is used:
 //! through locals and fields, into what is called, and out to callers.
 
+mod bags;
 mod checks;
 mod entries;
+mod open_text;
 mod steps;
 
 use rustc_hash::FxHashSet;
+
+pub use open_text::open_text;
 
 use super::app::{App, Endpoint};
 use super::flow::Weakness;
@@ -106,7 +110,7 @@ fn argument_for<'a>(parameter: Expr<'a>, call: Expr<'a>) -> Option<Expr<'a>> {
     let function = parameter.parent()?;
     let position = function.parameters().position(|own| own == parameter)?;
     // A mediator passes the message on to a handler of another name.
-    if call.name() != function.name() {
+    if call.is(Kind::Call) && call.name() != function.name() {
         return call.argument(position).filter(|_| position == 0);
     }
     Target::of(call, function).argument_for(call, position)
@@ -167,6 +171,10 @@ impl<'a> Search<'a> {
 }
 
 impl<'a> Way<'a> {
+    fn entering(&self, call: Expr<'a>, function: Expr<'a>) -> Self {
+        Self { calls: [&self.calls[..], &[(call, function)]].concat(), ..self.clone() }
+    }
+
     fn through_a_field(&self) -> Option<Self> {
         Some(Self { fields: self.fields + 1, ..self.doubted(Doubt::Stored).filter(|_| self.fields < FIELDS)? })
     }

@@ -1,18 +1,20 @@
 //! One step back from a value, for each kind of expression.
 
 use super::checks::{self, Check};
-use super::{CALLERS, Doubt, Search, Way, argument_for, arguments_for, entries};
+use super::{CALLERS, Doubt, Search, Way, argument_for, arguments_for, bags, entries};
 use crate::analysis::flow::{Piece, TABLE};
-use crate::analysis::semantics::{Expr, Flags, Kind, framework};
+use crate::analysis::semantics::{Expr, Flags, Kind, Type, framework};
 
 /// How many assignments to one field are looked at.
 const ASSIGNMENTS: usize = 24;
+/// How deep the search goes into what is called.
+const CALLEES: usize = 3;
 
 impl<'a> Search<'a> {
     pub(super) fn step(&mut self, value: Expr<'a>, mut way: Way<'a>) {
         let is_read =
             matches!(value.kind(), Kind::Local | Kind::Name | Kind::Member | Kind::Call | Kind::Cast | Kind::Index);
-        if is_read && way.path.is_empty() && !self.weakness.is_numeric && value.is_of_a_value_type() {
+        if is_read && way.path.is_empty() && !self.weakness.is_numeric && holds_no_text(value) {
             return;
         }
         if self.weakness.cleaners.matches(value) {
@@ -30,12 +32,19 @@ impl<'a> Search<'a> {
                 None => {}
             }
         }
+        if let put @ [_, ..] = &bags::values_put_in(value, self.app)[..]
+            && let Some(stored) = way.through_a_field().filter(|_| self.through_fields)
+        {
+            self.follow_all(put.iter().copied(), &Way { calls: Vec::new(), ..stored });
+        }
         match (value.kind(), value.name()) {
             (Kind::Interpolated, _) | (Kind::Binary, "+") | (Kind::Call, "Format" | "Concat")
                 if self.weakness.only_at_the_start =>
             {
                 self.follow_all(start_of(value), &way)
             }
+            // A cleaner gives null only for null.
+            (Kind::Binary, "??") if value.child(0).is_some_and(|own| self.cleans_the_other(own, value.child(1))) => {}
             (Kind::Conditional | Kind::Switch, _) | (Kind::Binary, "??") => self.follow_all(value.alternatives(), &way),
             (Kind::Binary, "-" | "*") if !self.weakness.is_numeric => {}
             (Kind::Interpolated | Kind::Collection | Kind::Await | Kind::Cast, _)
@@ -101,6 +110,9 @@ impl<'a> Search<'a> {
         {
             return;
         }
+        if self.weakness.is_numeric && field.is_some_and(bounds_its_value) {
+            return;
+        }
         let receiver = access.receiver().filter(|own| !own.is(Kind::This));
         if let Some(receiver) = receiver {
             // What the framework wraps a value in, such as `Value` or `Host`, is a part of that value.
@@ -114,6 +126,7 @@ impl<'a> Search<'a> {
             );
         }
         let Some(field) = field.filter(|own| own.is(Kind::Field) && !self.is_over()) else { return };
+        self.within_its_object(access, field, &way);
         if let Some(endpoint) = entries::binding_endpoint(field, self.app) {
             return self.arrive(Way { trail: [&way.trail[..], &[field]].concat(), ..way }, endpoint);
         }
@@ -142,23 +155,43 @@ impl<'a> Search<'a> {
             .filter(|own| own.is(Kind::Init) || own.is_written())
             .take(ASSIGNMENTS)
             .filter(|own| own.field() == Some(field));
-        let values =
-            targets.filter_map(|own| if own.is(Kind::Init) { own.child(0) } else { own.parent()?.defined_value() });
+        let answers = |code: Expr<'a>| self.app.endpoint(code.member()).map(|_| code.member());
+        let is_of_another_request = |own: Expr<'a>| {
+            lives_for_one_request && answers(own).zip(answers(access)).is_some_and(|(one, other)| one != other)
+        };
+        let targets: Vec<Expr<'a>> = targets.filter(|own| !is_of_another_request(*own)).collect();
+        let values = targets
+            .into_iter()
+            .filter_map(|own| if own.is(Kind::Init) { own.child(0) } else { own.parent()?.defined_value() });
         self.follow_all(values, &Way { calls: Vec::new(), ..way });
+    }
+
+    /// Into a property that works its value out, and from such code back to the object that it was asked of.
+    fn within_its_object(&mut self, access: Expr<'a>, field: Expr<'a>, way: &Way<'a>) {
+        if field.has(Flags::STATIC) || self.weakness.is_numeric {
+            return;
+        }
+        if way.calls.len() < CALLEES {
+            self.follow_all(field.results(), &way.entering(access, field));
+        }
+        let is_inside = is_on_this(access) && way.calls.last().is_some_and(|(_, entered)| entered.contains(access));
+        if is_inside && let Some(asked) = way.calls.iter().rposition(|(call, _)| !is_on_this(*call)) {
+            let (path, calls) = ([&way.path[..], &[access.name()]].concat(), way.calls[..asked].to_vec());
+            self.follow_all(way.calls[asked].0.receiver(), &Way { path, calls, ..way.clone() });
+        }
     }
 
     fn call(&mut self, call: Expr<'a>, way: Way<'a>) {
         if self.takes_out_what_harms(call) {
-            return;
+            // What is put in its place is not cleaned by that.
+            let is_put_in = call.name() == "Replace" && !self.weakness.only_at_the_start;
+            return self.follow_all(call.argument(1).filter(|_| is_put_in && call.argument(2).is_none()), &way);
         }
-        for callee in self.app.callees(call).into_iter().filter(|_| way.calls.len() < 3) {
+        for callee in self.app.callees(call).into_iter().filter(|_| way.calls.len() < CALLEES) {
             // A helper that knows what does the harm may take it out in a way that code cannot follow.
             let looks = callee.subtree().take(500).any(|own| self.weakness.signs_of_cleaning.matches(own));
             if !looks {
-                self.follow_all(
-                    callee.results(),
-                    &Way { calls: [&way.calls[..], &[(call, callee)]].concat(), ..way.clone() },
-                );
+                self.follow_all(callee.results(), &way.entering(call, callee));
             }
         }
         let parses = self.weakness.is_numeric && matches!(call.name(), "Parse" | "ToInt32" | "Max");
@@ -176,6 +209,11 @@ impl<'a> Search<'a> {
         }
     }
 
+    fn cleans_the_other(&self, call: Expr<'a>, other: Option<Expr<'a>>) -> bool {
+        self.weakness.cleaners.matches(call)
+            && call.argument(0).zip(other).is_some_and(|(given, other)| given.is_same(other))
+    }
+
     /// `Replace` or `Split` of what does the harm, or of something that code cannot tell.
     fn takes_out_what_harms(&self, call: Expr<'a>) -> bool {
         let harms = |text: String| text.contains(|character| self.weakness.characters.contains(character));
@@ -191,12 +229,40 @@ impl<'a> Search<'a> {
         }
         self.follow_all(created.children().filter(|own| own.is_named(Kind::Init, "")).flat_map(Expr::children), &way);
         let Some(name) = way.path.pop() else { return };
-        let by_constructor = || {
-            let mut pairs = created.target()?.pairs(created)?.into_iter();
-            pairs.find(|(_, parameter)| parameter.name().eq_ignore_ascii_case(name)).map(|(argument, _)| argument)
+        let Some(target) = created.target().filter(|_| created.given(name).is_none()) else {
+            return self.follow_all(created.given(name), &way);
         };
-        self.follow_all(created.given(name).or_else(by_constructor), &way);
+        let constructor = target.function;
+        let set = constructor.named(name).filter(|own| constructor.is(Kind::Function) && own.is_written());
+        let values: Vec<_> = set.take(ASSIGNMENTS).filter_map(|own| own.parent()?.defined_value()).collect();
+        if values.is_empty() {
+            // A record's parameter is its property, and a base class may be handed the value.
+            let mut pairs = target.pairs(created).into_iter().flatten();
+            let namesake = pairs.find(|(_, parameter)| parameter.name().eq_ignore_ascii_case(name));
+            self.follow_all(namesake.map(|(argument, _)| argument), &way);
+        }
+        self.follow_all(values, &way.entering(created, constructor));
     }
+}
+
+/// A property whose accessors compare or clamp.
+fn bounds_its_value(property: Expr<'_>) -> bool {
+    property.subtree().any(|own| {
+        matches!(own.kind(), Kind::If | Kind::Conditional | Kind::Switch) || TABLE.number.cleaners.matches(own)
+    })
+}
+
+fn is_on_this(access: Expr<'_>) -> bool {
+    !access.is(Kind::New) && access.receiver().is_none_or(|own| own.is(Kind::This))
+}
+
+/// A number, a date or the like, or a list of such.
+fn holds_no_text(value: Expr<'_>) -> bool {
+    let holds_numbers = |list: &Type<'_>| {
+        framework::element(list, false)
+            .is_some_and(|own| !matches!(own.name, "char" | "byte") && framework::is_value_type(&own))
+    };
+    value.is_of_a_value_type() || (value.passed_to().is_some() && value.has_type(holds_numbers))
 }
 
 /// The value that decides an address's host.

@@ -16,8 +16,9 @@ pub const RULE: Rule = Rule {
     bad: "class Jobs(Store store) { } class Store { } void Set(IServiceCollection all) => all.AddScoped<Store>().AddSingleton<Jobs>();",
     good: "class Jobs(Store store) { } class Store { } void Set(IServiceCollection all) => all.AddScoped<Store>().AddScoped<Jobs>();",
     quiet: "a service that is registered with another lifetime too, or in another program, and desktop and mobile \
-        programs, which have one scope. It is a note for a snapshot of options, and a lead where the singleton or its \
-        factory asks a provider for the service.",
+        programs, which have one scope; of what Autofac makes for each scope, all but a context. It is a note for a snapshot of options, and a lead where the singleton or its \
+        factory asks a provider for the service. \
+        In a whole application it is a note once it has shipped.",
     search: Search::Map(search),
 };
 
@@ -48,11 +49,17 @@ fn report<'a>(singleton: &str, asked: Vec<(Expr<'a>, Type<'a>)>, registered: Exp
     for (place, taken) in asked {
         let taken = framework::element(&taken, false).unwrap_or(taken);
         let Some((held, registrations)) = scoped_within(found.app, &taken, registered, 3) else { continue };
+        // Autofac's root is a scope too, and programs rely on that. A context is harmed all the same.
+        let is_autofacs = registrations.last().is_some_and(|own| place.index.at(own.place).name() == "RegisterType");
+        if is_autofacs && !held.ends_with("Context") {
+            continue;
+        }
         let through = if held == taken.name { String::new() } else { format!(" through `{}`", taken.name) };
         let message =
             format!("The singleton `{singleton}` keeps one `{held}` for ever{through}, though that is scoped");
         let verdict = match place.is(Kind::Parameter) {
-            true => Verdict::fault_if(held != "IOptionsSnapshot"),
+            true if held == "IOptionsSnapshot" => Verdict::note(),
+            true => Verdict::fault_until_shipped(found.app),
             false if held == "IOptionsSnapshot" => continue,
             false => Verdict::lead(format!(
                 "The singleton `{singleton}` asks for the scoped `{held}`. Is the provider a scope's?"

@@ -42,8 +42,7 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             let are_distinct = !one.is_same(other)
                 && one.kind() == other.kind()
                 && one.name() != other.name()
-                && one.is_constant()
-                && other.is_constant();
+                && ((one.is_constant() && other.is_constant()) || are_of_one_enum(one, other));
             (subject.is_same(other_subject) && are_distinct).then_some(())?;
             (
                 test.name() == "||",
@@ -74,6 +73,16 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     };
     found.add(test, format!("{} is always {is_true}: {why}", test.quote()), Verdict::fault_if(is_harmful));
     Some(())
+}
+
+/// Two members of one of a package's types, which has no fields here that could be set.
+fn are_of_one_enum<'a>(one: Expr<'a>, other: Expr<'a>) -> bool {
+    let owner = |value: Expr<'a>| {
+        let is_a_type =
+            |own: &Expr<'a>| own.is(Kind::Name) && own.field().is_none() && !own.index.declares_member(own.name());
+        value.of_kind(Kind::Member).filter(|own| own.field().is_none())?.receiver().filter(is_a_type).map(Expr::name)
+    };
+    owner(one).is_some() && owner(one) == owner(other)
 }
 
 /// `is not A or B` means `is (not A) or B`, though the parser reads it as its author does.

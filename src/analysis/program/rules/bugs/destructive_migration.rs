@@ -15,7 +15,8 @@ pub const RULE: Rule = Rule {
     bad: r#"void Up(MigrationBuilder db) { db.DropColumn("Name", "Users"); db.AddColumn<string>("FullName", "Users"); }"#,
     good: r#"void Up(MigrationBuilder db) { db.RenameColumn("Name", "Users", "FullName"); }"#,
     quiet: "`Down`, a drop after `Sql` has run, and migrations that are not the newest of their folder or of a \
-        change, which have been applied. It is a note unless it is new, and adds a column in its place.",
+        change, which have been applied. It is a note unless it is new, and adds a column in its place. SQL that deletes \
+        and a column that is made smaller are notes too.",
     search: Search::Bodies { kinds: &[Kind::Function], check },
 };
 
@@ -32,6 +33,18 @@ fn check<'a>(up: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let text = |step: Expr<'a>, name: &str, position: usize| {
         step.given(name).or(step.argument(position)).and_then(Expr::constant_text)
     };
+    for sql in steps.iter().copied().filter(|step| step.name() == "Sql").take(1) {
+        let statement = text(sql, "sql", 0).unwrap_or_default().trim_start().to_ascii_uppercase();
+        if ["DELETE ", "TRUNCATE ", "DROP TABLE "].iter().any(|verb| statement.starts_with(verb)) {
+            found.add(sql, "This deletes rows for good, and nothing copies them first", Verdict::note());
+        }
+    }
+    for narrowed in steps.iter().copied().take_while(|step| step.name() != "Sql").filter(|step| is_narrowed(*step)) {
+        let column = text(narrowed, "name", 0).unwrap_or_default();
+        let message =
+            format!("This makes the column `{column}` smaller, so longer values are cut or stop the migration");
+        found.add(narrowed, message, Verdict::note());
+    }
     for drop in steps.iter().copied().take_while(|step| step.name() != "Sql") {
         let (dropped, replacement) = match drop.name() {
             "DropColumn" => {
@@ -49,4 +62,10 @@ fn check<'a>(up: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         found.add(drop, format!("This drops {dropped} with its data, and nothing copies that first"), verdict);
     }
     Some(())
+}
+
+fn is_narrowed(step: Expr<'_>) -> bool {
+    let size = |name: &str| step.given(name)?.name().parse::<u32>().ok();
+    let shrinks = |(new, old)| size(new).zip(size(old)).is_some_and(|(new, old)| new < old);
+    step.name() == "AlterColumn" && [("maxLength", "oldMaxLength"), ("scale", "oldScale")].into_iter().any(shrinks)
 }

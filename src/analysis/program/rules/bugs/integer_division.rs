@@ -65,8 +65,11 @@ fn in_a_formula<'a>(division: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             || (own.is(Kind::Call) && own.receiver().is_some_and(|own| own.name() == "Math"))
     };
     let is_a_fraction = |own: Expr<'a>| own.has_type(|own| framework::is_fraction(own.name));
-    let formula: Vec<Expr<'a>> = division.ancestors().take_while(is_arithmetic).collect();
-    let whole = formula.last().copied().unwrap_or(division);
+    // A `var` takes the quotient's type without a word, and its only use shows what was meant.
+    let only_use = division.variable().filter(|own| own.written().is_none() && own.uses().count() == 1);
+    let quotient = only_use.and_then(|own| own.uses().next()).unwrap_or(division);
+    let formula: Vec<Expr<'a>> = quotient.ancestors().take_while(is_arithmetic).collect();
+    let whole = formula.last().copied().unwrap_or(quotient);
     // In `size / 1024 / 1024.0` the remainder is far below what is shown.
     let is_negligible = division.subtree().all(|own| own.is(Kind::Binary) || own.is_constant())
         || (division.child(1)?.is_constant()

@@ -1,6 +1,6 @@
 use crate::analysis::flow::TABLE;
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
-use crate::analysis::semantics::{Expr, Flags, Kind};
+use crate::analysis::semantics::{Expr, Flags, Kind, Type};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
@@ -35,7 +35,10 @@ fn check<'a>(text: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 
     // Code that fills the hole itself names it again, or hands on values with it.
     let names = [format!("{{{hole}}}"), hole.into()];
-    let is_filled = names.iter().any(|name| text.member().named(name).any(|own| own.is(Kind::Text) && own != text));
+    let is_thrown =
+        whole.passed_to().is_some_and(|own| own.name().ends_with("Exception") && own.arguments().count() == 1);
+    let is_filled =
+        !is_thrown && names.iter().any(|name| text.member().named(name).any(|own| own.is(Kind::Text) && own != text));
     let is_a_template = |value: &Expr<'a>| {
         let is_fixed = |own: Expr<'a>| own.is(Kind::Attribute) || own.has(Flags::CONST) && own != text;
         has_values(*value, named) || value.accessed().is_some() || value.and_ancestors().take(4).any(is_fixed)
@@ -66,14 +69,17 @@ fn check<'a>(text: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 
 /// More arguments follow it, or the object that it is given to gets the hole's value too.
 fn has_values<'a>(text: Expr<'a>, named: Expr<'a>) -> bool {
-    let is_followed = |call: Expr<'a>| call.arguments().last() != Some(text) && !call.name().ends_with("Exception");
+    let is_a_value = |own: Expr<'a>| !own.is(Kind::Null) && !own.has_type(|own| own.name == "CancellationToken");
+    let is_followed = |call: Expr<'a>| {
+        call.arguments().skip_while(|own| *own != text).skip(1).any(is_a_value) && !call.name().ends_with("Exception")
+    };
     let object = text.parent().and_then(|own| own.of_kind(Kind::Init)?.parent());
     let mut given = object.into_iter().flat_map(|own| own.named(named.name()));
     text.passed_to().is_some_and(is_followed)
         || given.any(|own| own.parent().is_some_and(|outer| outer.is(Kind::Collection)))
 }
 
-/// The local or the field that a hole starts with.
+/// The local or the member that a hole starts with.
 fn declaration_of<'a>(hole: &'a str, text: Expr<'a>) -> Option<Expr<'a>> {
     let name = hole.split(['.', ':', '(', '[']).next().filter(|name| !name.is_empty())?;
     let is_a_scope = |outer: &Expr<'a>| {
@@ -86,5 +92,10 @@ fn declaration_of<'a>(hole: &'a str, text: Expr<'a>) -> Option<Expr<'a>> {
             && own.ancestors().find(is_a_scope).is_some_and(|scope| scope.contains(text))
     };
     let field = || text.own_type()?.members(name).next()?.0[0].of_kind(Kind::Field);
-    text.member().named_until(name, text).take(200).find(is_in_scope).or_else(field)
+    // As in `{Updater.Latest}`, of a static member.
+    let of_a_class = || {
+        let (id, member) = (*text.index.types_named(name, text.file()).first()?, hole.split(['.', ':', '(']).nth(1)?);
+        Type::declared(text.index, id).members(member).next()?.0.into_iter().find(|own| own.has(Flags::STATIC))
+    };
+    text.member().named_until(name, text).take(200).find(is_in_scope).or_else(field).or_else(of_a_class)
 }

@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
     fix: "Test first, or turn the test the right way round.",
     bad: "int Count(Order order) { if (order == null) Log(order.Id); return 0; }",
     good: "int Count(Order order) { if (order != null) Log(order.Id); return 0; }",
-    quiet: "a value that may have changed in between, and an extension method, which may take null. A use before the \
+    quiet: "a value that may have changed in between, and an extension method that may take null. A use before the \
         test is a note, unless both are in one condition or the value is known to be null at times. It is \
         a lead where the test protects a use only together with another condition, and, for a value that is null at times, where \
         the code goes on after the test or one expression has both `?.` and a plain use. \
@@ -29,6 +29,7 @@ pub const RULE: Rule = Rule {
 
 fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     if !matches!(test.kind(), Kind::Binary | Kind::Is) {
+        before_a_test_of_text(test, found);
         return after_question_mark(test, found).or_else(|| leads::in_one_expression(test, found));
     }
     let (subject, _) =
@@ -68,22 +69,42 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             || (used.precedes(test)
                 && used.statement() == test.statement()
                 && used.always_runs_in(used.statement().unwrap_or(*used)))
+            // Another operand of its condition does not tell whether a search has found something.
+            || (used.statement().is_some_and(|own| own.is(Kind::If) && own.always_runs_before(test))
+                && is_null_at_times(*used)
+                && used.guards().iter().all(|guard| !guard.test.mentions(subject.name()) && guard.test.as_null_test().is_some()))
     };
     let used = uses().take(8).find(|used| {
         is_early(used) && !used.changes_before(test, subject) && !may_be_set_between(*used, test, subject)
     })?;
+    let is_in_one_condition = test.ancestors().find(|outer| outer.contains(used))?.is(Kind::Binary);
     if function.named_until(subject.name(), used).take(200).any(|own| {
         own.is_same(subject)
+            && !(is_in_one_condition && own.changes_before(used, subject))
             && own.parent().is_some_and(|outer| outer.as_null_test().is_some() && outer.passed_to().is_none())
     }) {
         return None;
     }
     let origin = used.origin();
-    let can_be_null = test.ancestors().find(|outer| outer.contains(used))?.is(Kind::Binary) || is_null_at_times(used);
+    let can_be_null = is_in_one_condition || is_null_at_times(used);
     if can_be_null || !origin.is(Kind::New) {
         let message = format!("{} is used here, and tested for null only afterwards", subject.quote());
         let verdict = if can_be_null { verdict(used, found) } else { Verdict::note() };
         found.add(used, message, verdict.with(test, "the test comes here"));
+    }
+    Some(())
+}
+
+/// `name.Trim() == "" || string.IsNullOrEmpty(name)`. Further apart, such a test is mostly about the empty text.
+fn before_a_test_of_text<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    let subject = test.argument(0).filter(|own| test.name().starts_with("IsNullOr") && own.is_path())?;
+    let condition = test.ancestors().take_while(|outer| matches!(outer.name(), "&&" | "||" | "!")).last()?;
+    let first = condition.named(subject.name()).find(|own| own.is_same(subject))?;
+    let is_handed_in = || subject.definitions().iter().all(|own| own.is(Kind::Parameter));
+    let is_guarded = || first.guards().iter().any(|guard| guard.test.mentions(subject.name()));
+    if first.is_dereferenced() && first.always_runs_before(test) && is_handed_in() && !is_guarded() {
+        let message = format!("{} is used here, and tested for null only afterwards", subject.quote());
+        found.add(first, message, Verdict::note().with(test, "the test comes here"));
     }
     Some(())
 }

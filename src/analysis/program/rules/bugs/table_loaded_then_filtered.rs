@@ -16,7 +16,8 @@ pub const RULE: Rule = Rule {
     good: "User Find(DbSet<User> users, int id) => users.First(user => user.Id == id);",
     quiet: "a query that has a filter already, a list that is used again, migrations and seeders. It is a note where \
         the filter calls a method that the database may not have and where a filtered query is paged or filtered again in memory, and a lead where \
-        a helper does the loading or the filter is a `Func`.",
+        a helper does the loading or the filter is a `Func`. \
+        In a whole application it is a note once it has shipped.",
     search: Search::Bodies { kinds: &[Kind::Call], check },
 };
 
@@ -39,9 +40,10 @@ fn check<'a>(filter: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let verdict = if loads_a_table(load) {
         let is_untranslatable =
             |own: Expr<'a>| own.is(Kind::Call) && !is_among(own.name(), "Contains StartsWith ToLower ToUpper Any");
-        Verdict::fault_if(
-            !load.name().ends_with("Enumerable") && !filter.arguments().flat_map(Expr::subtree).any(is_untranslatable),
-        )
+        match load.name().ends_with("Enumerable") || filter.arguments().flat_map(Expr::subtree).any(is_untranslatable) {
+            true => Verdict::note(),
+            false => Verdict::fault_until_shipped(found.app),
+        }
     } else if filter.name() == "Skip" && load.chain().any(|link| loaded_query(link).is_some()) {
         Verdict::note()
     } else if filter.argument(0).is_some_and(|own| own.is_path() && own.has_type(|own| own.name == "Func"))
@@ -52,8 +54,8 @@ fn check<'a>(filter: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         let property = || load.field().map(|own| own.overrides().first().copied().unwrap_or(own));
         let helper =
             found.app.callees(load).first().copied().or_else(property).filter(|_| filter.argument(0).is_some())?;
-        let whole = helper.results().next().filter(|_| helper.results().count() == 1)?.origin();
-        let steps = rows_from(helper, whole)?;
+        let whole = helper.results().next()?.origin();
+        let steps = helper.results().map(|own| rows_from(helper, own.origin())).collect::<Option<Vec<_>>>()?.concat();
         let question = format!(
             "`{}` loads a whole table, and `{}` keeps a part of it. Will that table stay small?",
             helper.name(),

@@ -1,8 +1,9 @@
+mod left_behind;
 mod piling_up;
 
 use crate::analysis::flow::TABLE;
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
-use crate::analysis::semantics::{Expr, Flags, Kind};
+use crate::analysis::semantics::{Expr, Flags, Kind, Type};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
@@ -19,12 +20,17 @@ pub const RULE: Rule = Rule {
     quiet: "a resource that is returned, stored or handed to something that may keep it, and a reader on a \
         stream that is somebody else's. It is a note for a helper's stream, a container's scope, a pooled context, a connection that is \
         never opened, what a lambda captures or holds only memory or a handle, and in start-up code. Any other \
-        disposable object is a lead where a loop, a request, a timer or a repaint makes it again and again.",
+        disposable object is a lead where a loop, a request, a timer or a repaint makes it again and again, and else a note, as is \
+        a field that its class's `Dispose` leaves out. \
+        In a whole application it is a note once it has shipped, unless a request gets there.",
     search: Search::Bodies { kinds: &[Kind::New, Kind::Call], check },
 };
 
 fn check<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    left_open(made, found).or_else(|| piling_up::check(made, found))
+    if is_another_file_class(made) {
+        return None;
+    }
+    left_open(made, found).or_else(|| piling_up::check(made, found)).or_else(|| left_behind::check(made, found))
 }
 
 /// A file, a connection or a handle.
@@ -40,14 +46,19 @@ fn left_open<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             && opens_for_its_caller(made)
     };
     // Whose a helper's stream is, code cannot tell.
+    let is_opened = |own: &Type<'a>| {
+        matches!(own.name, "Stream" | "FileStream")
+            || (made.name().starts_with("Open") && own.inherits(|name| name == "IDisposable"))
+    };
     let gives_a_stream = || {
-        (made.name().starts_with("Open") || (made.name().starts_with("Get") && made.name().ends_with("Stream")))
+        (made.name().starts_with("Open") || (made.name().starts_with("Get") && made.verb().ends_with("Stream")))
             && made.is(Kind::Call)
-            && made.target().is_some_and(|own| own.function.has_type(|own| matches!(own.name, "Stream" | "FileStream")))
+            && made.target().is_some()
+            && made.awaited().has_type(is_opened)
     };
     let is_borrowed_or_own = gives_a_stream() && !opens_for_its_caller(made);
     let only_holds = TABLE.holds.matches(made);
-    if !((only_holds || TABLE.opens.matches(made)) && is_the_frameworks(made) || is_borrowed_or_own || from_a_helper())
+    if !((only_holds || TABLE.opens.matches(made)) && made.target().is_none() || is_borrowed_or_own || from_a_helper())
     {
         return None;
     }
@@ -57,14 +68,7 @@ fn left_open<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     {
         return None;
     }
-    let assigned = || {
-        made.awaited().parent()?.of_kind(Kind::Assign).filter(|own| own.has(Flags::STATEMENT))?.child(0)?.declaration()
-    };
-    let holder = made
-        .awaited()
-        .parent()
-        .and_then(|outer| outer.of_kind(Kind::Variable).or_else(assigned))
-        .filter(|own| own.is(Kind::Variable));
+    let holder = made.local_that_takes_it();
     let is_captured = holder.is_some_and(|own| own.uses().any(|used| used.function() != made.function()));
     let is_dropped = match holder {
         Some(variable) => !variable.has(Flags::USING) && variable.uses().all(|used| used.is_only_used(2)),
@@ -85,7 +89,7 @@ fn left_open<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         found.add(
             made,
             format!("{} is never disposed{}", made.quote(), if is_light { "" } else { ", so it stays open" }),
-            Verdict::fault_if(!is_light),
+            if is_light { Verdict::note() } else { Verdict::fault_until_shipped_unless_served(made, found.app) },
         );
         return Some(());
     }
@@ -93,13 +97,13 @@ fn left_open<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 }
 
 /// Packages have classes named `File` too, which are written with their namespace or by an alias.
-fn is_the_frameworks(made: Expr<'_>) -> bool {
+fn is_another_file_class(made: Expr<'_>) -> bool {
     let is_foreign = |class: Expr<'_>| {
         let by_alias = || made.facts().outline.alias(class.name()).map(|own| &*own.qualifier);
         let namespace = class.receiver().filter(|own| own.field().is_none() && !own.is(Kind::Local)).map(Expr::name);
         class.name() == "File" && namespace.or_else(by_alias).is_some_and(|own| own != "IO")
     };
-    made.target().is_none() && !made.receiver().is_some_and(is_foreign)
+    made.receiver().is_some_and(is_foreign)
 }
 
 /// A helper all of whose results it has just opened.

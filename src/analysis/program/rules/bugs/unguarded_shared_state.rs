@@ -18,12 +18,14 @@ pub const RULE: Rule = Rule {
     quiet: "a change under a `lock` or in a member that waits on a semaphore, constructors, and a collection that \
         nothing shows to be shared. It is a note for a counter. It is a lead where only a privileged request gets there, \
         or one by more than two calls; where a timer or a background task uses it; where it is locked elsewhere; and for \
-        a singleton's cache.",
+        a singleton's cache, a list within a concurrent dictionary, a static hash algorithm, and a static collection in a server's async code.",
     search: Search::Bodies { kinds: &[Kind::Call, Kind::Assign, Kind::Unary], check },
 };
 
 fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    let state = change.changed_in_place().filter(|own| {
+    let changed = change.changed_in_place()?;
+    in_a_concurrent_map(change, changed, found);
+    let state = Some(changed).filter(|own| {
         matches!(own.kind(), Kind::Local | Kind::Name) || own.receiver().is_some_and(|own| own.is(Kind::This))
     })?;
     let declared = state.declaration().or_else(|| state.field())?;
@@ -62,6 +64,27 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             .with(declared, "it is declared here"),
     };
     found.add(change, format!("{} is changed without a lock, while other threads can use it", state.quote()), verdict);
+    Some(())
+}
+
+/// The map keeps its threads apart, and not those that change a list within it.
+fn in_a_concurrent_map<'a>(change: Expr<'a>, changed: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    let taken = Some(changed).filter(|_| change.is(Kind::Call) && found.wants_leads())?.origin();
+    let map = taken.receiver().filter(|_| taken.name() == "GetOrAdd" || taken.is(Kind::Index))?.field()?;
+    let is_plain = |own: &Type<'a>| own.is_framework(&["List", "HashSet", "Dictionary", "Queue"]);
+    if map.has_type(|own| own.name == "ConcurrentDictionary" && own.arguments.last().is_some_and(is_plain))
+        && !is_guarded(change, 2)
+    {
+        let name = map.name();
+        let question = format!(
+            "`{name}` is made for threads, and the collections in it are not. Can two threads never change the same one?"
+        );
+        found.add(
+            change,
+            format!("A collection in `{name}` is changed without a lock"),
+            Verdict::lead(question).with(map, "it is declared here"),
+        );
+    }
     Some(())
 }
 
@@ -151,17 +174,28 @@ fn shared_by_its_class<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>)
     let as_a_singleton = || {
         let mut services = found.app.services_of(&field.own_type()?);
         let registered = change.index.at(services.find(|own| own.lifetime == Lifetime::Singleton)?.place);
-        Some(registered).filter(|own| own.name() != "AddHostedService" && !found.app.endpoints.is_empty())
+        // A program that only has pages may well run in the browser, on one thread.
+        let mut handled = found.app.endpoints.iter().filter(|own| own.handler.is_some());
+        let is_in_a_server = handled.any(|own| change.index.run_together(own.place.file(), registered.file()));
+        Some(registered).filter(|own| own.name() != "AddHostedService" && is_in_a_server)
     };
-    let (sign, fact) = if let Some(locked) = uses.iter().find(is_locked) {
-        (*locked, "is used under a lock elsewhere")
+    let question = |sign: Expr<'a>, fact: &str| {
+        Verdict::lead(format!("`{name}` {fact}, and is changed here with no lock. Can two uses never overlap?"))
+            .with(sign, format!("it {fact}"))
+    };
+    let verdict = if let Some(locked) = uses.iter().find(is_locked) {
+        question(*locked, "is used under a lock elsewhere")
     } else if let Some(start) = in_the_background() {
-        (start, "is used on another thread")
+        question(start, "is used on another thread")
+    } else if change.name() == "ComputeHash" && field.has(Flags::STATIC) && field.attribute("ThreadStatic").is_none() {
+        question(field, "keeps its work between steps for all callers")
+    } else if field.has(Flags::STATIC) && change.can_await() && !found.app.endpoints.is_empty() {
+        question(field, "is static and used by a server's async code")
     } else {
-        (as_a_singleton().filter(|_| is_a_cache())?, "is a singleton's cache")
+        let is_emptied_again =
+            changes.iter().any(|own| own.name() == "Remove") && field.has_type(|own| own.name.ends_with("Dictionary"));
+        question(as_a_singleton().filter(|_| is_a_cache() || is_emptied_again)?, "is a singleton's cache")
     };
-    let verdict =
-        Verdict::lead(format!("`{name}` {fact}, and is changed here with no lock. Can two uses never overlap?"));
     let others = changes.iter().skip(1).take(8);
-    Some(others.fold(verdict.with(sign, format!("it {fact}")), |own, other| own.with(*other, "it is changed here too")))
+    Some(others.fold(verdict, |own, other| own.with(*other, "it is changed here too")))
 }

@@ -1,7 +1,8 @@
 mod by_hand;
+mod in_a_page;
 
 use crate::analysis::flow::TABLE;
-use crate::analysis::rules::{Found, Rule, Search, Verdict, flows};
+use crate::analysis::rules::{Found, Rule, Search, flows};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
 
@@ -17,7 +18,7 @@ pub const RULE: Rule = Rule {
     good: r#"void Map(WebApplication app) => app.MapGet("/", (string name) => new HtmlString($"<b>{WebUtility.HtmlEncode(name)}</b>"));"#,
     quiet: "encoded or sanitised text, and numbers. It is a lead where a test that code cannot judge lies on the \
         way, where the value is stored in between, or where only a privileged caller can send it. Json.NET's output in a \
-        page is a note. Markup that a web application puts together from strings is a lead.",
+        page is a note, and so is any other object's text that a page writes raw. Markup that a web application puts together from strings is a lead.",
     search: Search::Bodies {
         kinds: &[Kind::Call, Kind::New, Kind::Cast, Kind::Assign, Kind::Interpolated, Kind::Binary],
         check,
@@ -37,22 +38,8 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     }
     let before = found.findings.kept.len();
     flows::report(sink, &TABLE.html, "this raw HTML", "it can put a script in the page", found);
-    let value = *TABLE
-        .html
-        .sinks
-        .values(sink)
-        .first()
-        .filter(|_| sink.facts().is_razor && found.findings.kept.len() == before)?;
-    // Json.NET leaves `<` as it is, so a text with `</script>` in it ends the script.
-    if value.is_named(Kind::Call, "SerializeObject")
-        && value.argument(1).is_none()
-        && !value.argument(0)?.is_of_a_value_type()
-    {
-        found.add(
-            value,
-            "This JSON is written to the page with `<` unescaped, so any text in it can end the script",
-            Verdict::note(),
-        );
+    if sink.facts().is_razor && found.findings.kept.len() == before && found.wants_leads() {
+        in_a_page::check(sink, found);
     }
     Some(())
 }

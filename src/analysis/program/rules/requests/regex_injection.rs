@@ -1,6 +1,8 @@
-use crate::analysis::flow::TABLE;
-use crate::analysis::rules::{Found, Rule, Search, flows};
+use crate::analysis::flow::{Piece, TABLE};
+use crate::analysis::rules::{Found, Rule, Search, Verdict, flows};
+use crate::analysis::secrets::{is_one_of, words_of};
 use crate::analysis::semantics::{Expr, Kind};
+use crate::analysis::taint;
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
@@ -15,7 +17,8 @@ pub const RULE: Rule = Rule {
     good: r#"void Map(WebApplication app) => app.MapGet("/", (string name) => Regex.IsMatch("catalog", Regex.Escape(name)));"#,
     quiet: "a request's text as the input, escaped text, and a match with a time limit. It is a lead where a test \
         that code cannot judge lies on the way, or where the value is stored in between. What only a privileged \
-        caller can send is taken to be a setting.",
+        caller can send is taken to be a setting. It is a note for a pattern that is put together with any \
+        other object's text unescaped.",
     search: Search::Bodies { kinds: &[Kind::Call, Kind::New], check },
 };
 
@@ -24,6 +27,24 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     if TABLE.regex.sinks.matches(sink) && sink.arguments().any(is_limited) {
         return None;
     }
+    let before = found.findings.kept.len();
     flows::report(sink, &TABLE.regex, "this pattern", "it can make the match throw or run for hours", found);
+    let is_open = found.findings.kept.len() == before && found.wants_leads() && !sink.runs_once();
+    let pieces = TABLE.regex.sinks.values(sink).first().filter(|_| is_open)?.pieces();
+    let is_put_together = pieces.len() > 1;
+    let text = pieces.into_iter().filter_map(Piece::hole).find(|own| is_put_together && is_plain_text(*own, found))?;
+    let message =
+        format!("{} is put into this pattern unescaped, so a `(` or a `+` in it is taken as syntax", text.quote());
+    found.add(sink, message, Verdict::note());
     Some(())
+}
+
+/// A text that varies, and is not called a pattern.
+fn is_plain_text<'a>(value: Expr<'a>, found: &Found<'a>) -> bool {
+    let is_called_one = |own: Expr<'a>| {
+        words_of(own.name()).iter().any(|word| is_one_of("pattern|regex|regexp|expression|escaped", word))
+    };
+    value.has_type(|own| own.name == "string")
+        && !value.chain().any(is_called_one)
+        && taint::open_text(value, &TABLE.regex, found.app).is_some()
 }

@@ -68,6 +68,10 @@ fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
             let question = |fact: &str| {
                 Verdict::lead(format!("{title} {fact}. Is it harmless, or closed to users who sign in by cookie?"))
             };
+            let with_the_others = |verdict: Verdict| {
+                let others = family.iter().filter(|(_, other)| *other != handler && !has(*other, "validate"));
+                others.fold(verdict, |own, (_, other)| own.with(*other, "nor does this post"))
+            };
             let verdict = match (in_the_family, in_the_application) {
                 _ if is_switched_off && App::has_cookies(handler) => question("switches the antiforgery check off"),
                 _ if is_global
@@ -88,22 +92,36 @@ fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
                     question("checks no antiforgery token, unlike its siblings").with(other, "this post checks it")
                 }
                 (None, Some(other))
-                    if may_be_posted_to(handler) && may_change_something() && std::mem::take(&mut is_first) =>
+                    if may_be_posted_to(handler)
+                        && (gives_an_order(handler) || may_change_something())
+                        && std::mem::take(&mut is_first) =>
                 {
-                    question("checks no antiforgery token, unlike most posts").with(other, "this post checks it")
+                    with_the_others(
+                        question("checks no antiforgery token, unlike most posts").with(other, "this post checks it"),
+                    )
                 }
                 (None, None) if is_for_forms(handler) && may_change_something() && std::mem::take(&mut is_first) => {
-                    let others = family.iter().filter(|(_, other)| *other != handler && !has(*other, "validate"));
-                    others.fold(Verdict::note(), |own, (_, other)| own.with(*other, "nor does this post"))
+                    with_the_others(Verdict::note())
                 }
                 _ => continue,
             };
-            let message = format!(
-                "{title} does not check the antiforgery token, so another site can post it for a signed-in user"
-            );
+            let harm = match (in_the_family, in_the_application) {
+                (None, None) if !is_switched_off => {
+                    "only the cookie's `SameSite` setting keeps other sites from posting it"
+                }
+                _ => "another site can post it for a signed-in user",
+            };
+            let message = format!("{title} does not check the antiforgery token, so {harm}");
             found.add(handler, message, verdict);
         }
     }
+}
+
+/// It calls a service for its effect, and not for a result.
+fn gives_an_order(handler: Expr<'_>) -> bool {
+    let calls = handler.own_code().filter(|own| own.has(Flags::STATEMENT)).map(Expr::unawaited);
+    let mut to_services = calls.filter(|own| own.is(Kind::Call) && own.receiver().and_then(Expr::field).is_some());
+    to_services.any(|own| !TABLE.logs.matches(own))
 }
 
 type Post<'a> = (&'a Endpoint, Expr<'a>);

@@ -15,12 +15,17 @@ pub const RULE: Rule = Rule {
     good: r#"void Set(CorsPolicyBuilder cors) => cors.WithOrigins("https://shop.example").AllowCredentials();"#,
     quiet: "any origin without credentials, and a policy under a condition. It is a note where the application does \
         not sign users in by cookie, and a lead where the headers are written by hand.",
-    search: Search::Bodies { kinds: &[Kind::Call, Kind::Text], check },
+    search: Search::Bodies { kinds: &[Kind::Call, Kind::Text, Kind::Attribute], check },
 };
+
+const MESSAGE: &str = "This lets pages on every origin send the user's credentials, and read the answer";
 
 fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     if call.is(Kind::Text) {
         return by_hand(call, found);
+    }
+    if allows_all_at_once(call) && !call.is_conditional() {
+        found.add(call, MESSAGE, Verdict::fault_if(App::has_cookies(call)));
     }
     if call.name() != "AllowCredentials" || call.is_conditional() {
         return None;
@@ -40,8 +45,22 @@ fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         |other: &Expr<'a>| other.chain().last().is_some_and(|own| own.is_same(builder)) && !other.is_conditional();
     let opening = call.function()?.own_code().filter(opens).find(is_on_it)?;
     let verdict = Verdict::fault_if(App::has_cookies(call)).with(opening, "every origin is allowed here");
-    found.add(call, "This lets pages on every origin send the user's credentials, and read the answer", verdict);
+    found.add(call, MESSAGE, verdict);
     Some(())
+}
+
+/// As OWIN and Web API say it.
+fn allows_all_at_once(code: Expr<'_>) -> bool {
+    match (code.name(), code.argument(0)) {
+        ("UseCors", Some(options)) => {
+            options.is_named(Kind::Member, "AllowAll")
+                && options.receiver().is_some_and(|own| own.name() == "CorsOptions")
+        }
+        ("EnableCors", Some(origins)) => {
+            origins.is_literal("*") && code.given("SupportsCredentials").is_some_and(|own| own.is_literal("true"))
+        }
+        _ => false,
+    }
 }
 
 /// The headers are written by hand, and the allowed origin is whichever the request names.
@@ -52,7 +71,6 @@ fn by_hand<'a>(header: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     allowed.subtree().find(|own| is_echoed(*own))?;
     let verdict =
         Verdict::lead("The request's own origin is allowed, with credentials. Is it first held against a list?");
-    let message = "This lets pages on every origin send the user's credentials, and read the answer";
-    found.add(header, message, verdict.with(allowed, "the origin is sent back here"));
+    found.add(header, MESSAGE, verdict.with(allowed, "the origin is sent back here"));
     Some(())
 }

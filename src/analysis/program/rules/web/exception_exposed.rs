@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
     bad: "IActionResult Get() { try { return Ok(Load()); } catch (Exception e) { return StatusCode(500, e.ToString()); } }",
     good: "IActionResult Get() { try { return Ok(Load()); } catch (Exception e) { Log(e); return StatusCode(500); } }",
     quiet: "the message of a specific type of exception, code under a condition, and an endpoint that needs a role \
-        or a policy. It is a note for the message alone.",
+        or a policy. It is a note for the message alone, and where such an endpoint answers with status 500.",
     search: Search::Bodies { kinds: &[Kind::Catch, Kind::Call, Kind::Parameter, Kind::Member, Kind::Attribute], check },
 };
 
@@ -49,28 +49,38 @@ fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         },
         _ => return None,
     };
-    if found.app.endpoint_around(code).is_some_and(|endpoint| endpoint.access.is_privileged()) {
-        return None;
-    }
+    let is_for_a_role = found.app.endpoint_around(code).is_some_and(|endpoint| endpoint.access.is_privileged());
     for used in uses {
         let part = used.accessed().unwrap_or(used);
         let is_whole = part == used || matches!(part.name(), "ToString" | "StackTrace");
-        let is_optional = used
-            .ancestors()
-            .take_while(|outer| *outer != code)
-            .any(|outer| matches!(outer.kind(), Kind::If | Kind::Conditional | Kind::Case) && !is_a_null_test(outer));
+        let is_optional = used.ancestors().take_while(|outer| *outer != code).any(|outer| is_optional_in(outer, used));
         if let Some(answer) = answer_with(part, part != used, 2)
             .filter(|_| !is_optional && (is_whole || (catches_all && part.name() == "Message")))
+            // An administrator is told why an action failed. A server's error is for the log.
+            .filter(|answer| !is_for_a_role || is_a_servers_error(*answer))
         {
             let what = if is_whole { "The exception with its stack trace" } else { "The message of any exception" };
-            found.add(answer, format!("{what} is sent to the client"), Verdict::fault_if(is_whole));
+            let verdict = Verdict::fault_if(is_whole && !is_for_a_role);
+            let verdict = if part.line() == answer.line() { verdict } else { verdict.with(part, "it is read here") };
+            found.add(answer, format!("{what} is sent to the client"), verdict);
         }
     }
     Some(())
 }
 
-fn is_a_null_test(branch: Expr<'_>) -> bool {
-    branch.child(0).and_then(Expr::as_null_test).is_some()
+/// A test for null leaves every exception in, and so does the `else` of a test for a type of it.
+fn is_optional_in<'a>(outer: Expr<'a>, used: Expr<'a>) -> bool {
+    let Some(test) = outer.child(0).filter(|_| matches!(outer.kind(), Kind::If | Kind::Conditional | Kind::Case))
+    else {
+        return false;
+    };
+    let is_the_rest =
+        test.is(Kind::Is) && test.mentions(used.name()) && outer.child(2).is_some_and(|own| own.contains(used));
+    test.as_null_test().is_none() && !is_the_rest
+}
+
+fn is_a_servers_error(answer: Expr<'_>) -> bool {
+    answer.subtree().any(|own| own.is_literal("500") || own.name().ends_with("InternalServerError"))
 }
 
 fn is_the_unhandled_exception(member: Expr<'_>) -> bool {
@@ -85,17 +95,24 @@ fn is_the_unhandled_exception(member: Expr<'_>) -> bool {
 }
 
 /// The response that a value becomes a part of, directly or through so many locals.
-fn answer_with(value: Expr<'_>, is_text: bool, locals: u32) -> Option<Expr<'_>> {
+fn answer_with<'a>(value: Expr<'a>, is_text: bool, locals: u32) -> Option<Expr<'a>> {
     let holds_it = |outer: &Expr<'_>| {
         matches!(outer.kind(), Kind::Interpolated | Kind::Binary | Kind::Init | Kind::Labelled)
             || outer.is_named(Kind::New, "{}")
             // A class may keep an exception to itself.
             || (is_text && outer.is(Kind::New) && !TABLE.responds.matches(*outer) && !outer.name().ends_with("Exception"))
             || matches!(outer.name(), "Serialize" | "SerializeObject")
+            || (is_text && outer.is(Kind::Call) && (TABLE.carries.matches(*outer) || hands_it_back(*outer)))
     };
     let user = value.ancestors().find(|outer| !holds_it(outer))?;
+    let in_a_local = |local: Expr<'a>| {
+        let mut later = local.uses().filter(|used| value.precedes(*used) && !used.is_written()).take(8);
+        later.find_map(|used| answer_with(used, is_text, locals.checked_sub(1)?))
+    };
     match user.kind() {
-        Kind::Variable => user.uses().take(8).find_map(|used| answer_with(used, is_text, locals.checked_sub(1)?)),
+        Kind::Variable => in_a_local(user),
+        // As in `problem.Detail = error.Message`.
+        Kind::Assign if is_text => in_a_local(user.child(0)?.chain().last()?.declaration()?),
         // Web API sends an exception that it is handed only to local callers.
         _ => Some(user).filter(|own| {
             TABLE.responds.matches(*own)
@@ -104,4 +121,14 @@ fn answer_with(value: Expr<'_>, is_text: bool, locals: u32) -> Option<Expr<'_>> 
                     && matches!(own.name(), "InternalServerError" | "CreateErrorResponse" | "AddModelError"))
         }),
     }
+}
+
+/// A helper whose last result is made from the one text that it is given.
+fn hands_it_back(call: Expr<'_>) -> bool {
+    let Some(helper) = call.target().map(|own| own.function).filter(|own| own.has_type(|own| own.name == "string"))
+    else {
+        return false;
+    };
+    let given = helper.parameters().next().filter(|_| call.arguments().count() == 1);
+    given.is_some_and(|given| helper.results().last().is_some_and(|own| own.mentions(given.name())))
 }

@@ -1,6 +1,8 @@
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
 use crate::analysis::secrets::{is_one_of, words_of};
+use crate::analysis::semantics::framework::is_among;
 use crate::analysis::semantics::{Expr, Kind, Setting};
+use crate::analysis::taint::arguments_for;
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
@@ -14,67 +16,95 @@ pub const RULE: Rule = Rule {
     bad: r#"void SignIn(HttpResponse response, string token) => response.Cookies.Append("auth_token", token);"#,
     good: r#"void SignIn(HttpResponse response, string token) => response.Cookies.Append("auth_token", token, new() { HttpOnly = true, Secure = true });"#,
     quiet: "a cookie whose name and value say nothing of signing in and are not encrypted, an antiforgery token, which scripts have to \
-        read, an emptied cookie, and a setting under a condition. It is a note where only `Secure` is missing.",
+        read, an emptied cookie, and a setting under a condition. It is a note where only `Secure` is missing, on any cookie that is kept from \
+        scripts, and for `SameSite=None`.",
     search: Search::Bodies { kinds: &[Kind::Assign, Kind::Init, Kind::Call, Kind::New], check },
 };
 
+/// Where the options of the cookie that signs users in are set.
+const SIGN_IN: &str = "AddCookie ConfigureApplicationCookie AddSession UseCookieAuthentication";
+
 fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    let Some(Setting { name, value, .. }) = code.as_setting() else { return issued(code, found) };
-    let harm = match name {
-        "HttpOnly" if value.is_literal("false") => "scripts can read",
-        "SecurePolicy" if value.name() == "None" => "is sent over plain HTTP too",
+    match code.as_setting() {
+        Some(set) if set.name == "Value" => issued(set.object?.origin().of_kind(Kind::Index)?, Some(set.value), found),
+        Some(set) => weakened(code, set, found),
+        None => issued(code, None, found),
+    }
+}
+
+fn weakened<'a>(code: Expr<'a>, Setting { name, value, .. }: Setting<'a>, found: &mut Found<'a>) -> Option<()> {
+    let (harm, verdict) = match (name, value.name()) {
+        ("HttpOnly" | "CookieHttpOnly", "false") => ("scripts can read the sign-in cookie", Verdict::fault()),
+        ("SecurePolicy" | "CookieSecure", "None" | "Never") => {
+            ("the sign-in cookie is sent over plain HTTP too", Verdict::fault())
+        }
+        // Frames and some providers need it.
+        ("SameSite", "None") => ("the sign-in cookie is sent with the requests of any other site", Verdict::note()),
         _ => return None,
     };
-    code.ancestors()
-        .find(|outer| matches!(outer.name(), "AddCookie" | "ConfigureApplicationCookie" | "AddSession"))
-        .filter(|_| !code.is_conditional())?;
-    let message = if name == "HttpOnly" {
-        format!("With this, {harm} the sign-in cookie")
-    } else {
-        format!("With this, the sign-in cookie {harm}")
+    let sets_it_up = |outer: Expr<'a>| {
+        is_among(outer.name(), SIGN_IN)
+            || outer.written().is_some_and(|own| own.mentions("CookieAuthenticationOptions"))
     };
-    found.add(code, message, Verdict::fault());
+    if code.ancestors().any(sets_it_up) && !code.is_conditional() {
+        found.add(code, format!("With this, {harm}"), verdict);
+    }
     Some(())
 }
 
-fn issued<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    let is_appended = call.name() == "Append" && call.receiver()?.name() == "Cookies";
-    let name = call.argument(0).filter(|_| is_appended || call.name() == "HttpCookie")?;
-    let set_later = || call.member().named("Value").find_map(|own| own.as_setting().or(own.parent()?.as_setting()));
-    let value = call.argument(1).or_else(|| Some(set_later()?.value))?;
-    let words =
-        [name.constant_text().unwrap_or_default(), name.code(3), value.name().into(), value.origin().name().into()]
-            .map(|own| words_of(&own))
-            .concat();
+/// `cookie` is the call that appends it, its `new`, or its place among a response's cookies.
+fn issued<'a>(cookie: Expr<'a>, value: Option<Expr<'a>>, found: &mut Found<'a>) -> Option<()> {
+    let is_in_the_jar = cookie.receiver().is_some_and(|own| own.name() == "Cookies");
+    let is_appended = is_in_the_jar && cookie.name() == "Append";
+    let is_made = cookie.name() == "HttpCookie" || (is_in_the_jar && cookie.is(Kind::Index));
+    let name = cookie.argument(0).filter(|_| is_appended || is_made)?;
+    let set_later = || cookie.member().named("Value").find_map(|own| own.as_setting().or(own.parent()?.as_setting()));
+    let value = value.or(cookie.argument(1)).or_else(|| Some(set_later()?.value))?;
+    // Options from elsewhere may be right.
+    let options = if is_appended { cookie.argument(2).map(Expr::origin) } else { Some(cookie) };
+    let helper = options.and_then(|own| found.app.callees(own).first().copied());
+    if options.is_some_and(|own| !own.is(Kind::New) && own != cookie) && helper.is_none() {
+        return None;
+    }
+    let setting_up = helper.unwrap_or(cookie.member());
+    let is_hidden = setting_up
+        .subtree()
+        .filter_map(Expr::as_setting)
+        .any(|set| set.name == "HttpOnly" && !set.value.is_literal("false"));
+    let has_a_policy = || {
+        let mut settings = cookie.index.uses_named("Always").filter_map(|own| own.parent()?.as_setting());
+        settings.any(|set| set.name == "HttpOnly")
+    };
+    let lacks_secure =
+        || !setting_up.mentions("Secure") && cookie.index.calls_named("UseCookiePolicy").next().is_none();
+    // A helper issues the cookies of its callers.
+    let callers = value.declaration().filter(|own| own.is(Kind::Parameter)).map(|own| arguments_for(own, found.app));
+    let of_callers =
+        callers.into_iter().flatten().filter_map(|own| Some((own.passed_to()?, own.passed_to()?.argument(0)?, own)));
+    let mut all = [(cookie, name, value)].into_iter().chain(of_callers);
+    let (at, name, _) =
+        all.find(|(_, name, value)| value.constant_text().is_none() && (is_hidden || signs_in(*name, *value)))?;
+    let (flag, harm, verdict) = match !is_hidden && !has_a_policy() {
+        true => ("HttpOnly", "any script on the page can read it", Verdict::fault()),
+        false => ("Secure", "it is sent over plain HTTP too", lacks_secure().then(Verdict::note)?),
+    };
+    let options = options.filter(|own| own.line() != at.line());
+    let verdict = options.into_iter().fold(verdict, |verdict, own| verdict.with(own, "these are its options"));
+    let verdict = if at == cookie { verdict } else { verdict.with(cookie, "it is issued here") };
+    found.add(at, format!("The cookie {} is issued without `{flag}`, so {harm}", name.quote()), verdict);
+    Some(())
+}
+
+fn signs_in(name: Expr<'_>, value: Expr<'_>) -> bool {
+    let texts = [
+        name.constant_text().unwrap_or_default(),
+        name.name().into(),
+        value.name().into(),
+        value.origin().name().into(),
+    ];
+    let words = texts.map(|own| words_of(&own)).concat();
     let has = |known: &str| words.iter().any(|word| is_one_of(known, word));
     // What the server seals for itself is of no use to a script.
     let is_sealed = value.origin().subtree().any(|own| own.is_named(Kind::Call, "Protect"));
-    if !(is_sealed || has("token|jwt|session|auth|authentication|ticket"))
-        || has("xsrf|csrf|antiforgery|request|download")
-        || value.constant_text().is_some()
-    {
-        return None;
-    }
-    // Options from elsewhere may be right.
-    let options = if is_appended { call.argument(2).map(Expr::origin) } else { Some(call) };
-    let helper = options.and_then(|own| found.app.callees(own).first().copied());
-    let is_known = options.is_none_or(|own| own.is(Kind::New)) || helper.is_some();
-    let hides_it =
-        |own: Expr<'a>| own.as_setting().is_some_and(|set| set.name == "HttpOnly" && !set.value.is_literal("false"));
-    let has_a_policy = || {
-        call.index
-            .uses_named("HttpOnly")
-            .any(|own| own.parent().and_then(Expr::as_setting).is_some_and(|set| set.value.name() == "Always"))
-    };
-    let setting_up = helper.unwrap_or(call.member());
-    if is_known && !setting_up.subtree().any(hides_it) && !has_a_policy() {
-        let message =
-            format!("The cookie {} is issued without `HttpOnly`, so any script on the page can read it", name.quote());
-        found.add(call, message, Verdict::fault());
-    } else if is_known && !setting_up.mentions("Secure") && call.index.calls_named("UseCookiePolicy").next().is_none() {
-        let message =
-            format!("The cookie {} is issued without `Secure`, so it is sent over plain HTTP too", name.quote());
-        found.add(call, message, Verdict::note());
-    }
-    Some(())
+    (is_sealed || has("token|jwt|session|auth|authentication|ticket")) && !has("xsrf|csrf|antiforgery|request|download")
 }

@@ -2,7 +2,7 @@ mod inside;
 
 use crate::analysis::flow::{Piece, TABLE};
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
-use crate::analysis::secrets::{Telling, words_of};
+use crate::analysis::secrets::{Telling, is_one_of, words_of};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
 
@@ -18,7 +18,8 @@ pub const RULE: Rule = Rule {
     good: r#"void Check(ILogger log, string user, string password) => log.LogWarning("{User} failed", user);"#,
     quiet: "a value that is no text, a constant, a part of the value or its hash, and the console, where a tool may \
         show a key on purpose. It is a note for a token or a connection string, which need not be secret. \
-        It is a lead for a whole object, address or header that has one inside, and for a team's own logging helper.",
+        It is a lead for a whole object, address or header that has one inside, and for a team's own logging helper. \
+        In a whole application it is a note once it has shipped, unless a request gets there.",
     search: Search::Bodies { kinds: &[Kind::Call], check },
 };
 
@@ -44,15 +45,17 @@ fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             && own.chain().last().is_some_and(|root| root.is(Kind::Name) && root.name().ends_with("Constants"))
     };
     for value in values.filter(|own| own.is_path() && !own.is_constant() && !is_of_a_class(*own)) {
-        let words = words_of(value.name());
-        let is_unsure = match (Telling::of(value.name()), words.last().map(String::as_str)) {
+        let name = key_of(value).unwrap_or(value.name());
+        let words = words_of(name);
+        let is_unsure = match (Telling::of(name), words.last().map(String::as_str)) {
+            (Some(Telling::Secret), _) if names_a_place(&words) => continue,
             (Some(Telling::Password | Telling::Secret), _) => false,
             (_, Some("cvv" | "cvc" | "ssn")) => false,
             _ if words.ends_with(&["card".into(), "number".into()]) => false,
             (_, Some("token")) => {
                 !words.iter().any(|word| matches!(&**word, "access" | "refresh" | "auth" | "bearer" | "api"))
             }
-            _ if words.ends_with(&["connection".into(), "string".into()]) => true,
+            _ if matches!(&words[..], [.., kind, last] if kind.starts_with("conn") && last.starts_with("str")) => true,
             _ => continue,
         };
         let is_hidden = words.iter().any(|word| {
@@ -65,9 +68,23 @@ fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             && !is_hidden
             && !value.guards().iter().any(|guard| guard.null().is_some_and(|own| own.is_same(value)))
         {
-            let verdict = Verdict::fault_if(!is_unsure);
+            let verdict =
+                if is_unsure { Verdict::note() } else { Verdict::fault_until_shipped_unless_served(call, found.app) };
             found.add(call, format!("{} is written to the log", value.quote()), verdict);
         }
     }
     Some(())
+}
+
+/// The name of the setting that a local was read from, which says more than its own.
+fn key_of(value: Expr<'_>) -> Option<&str> {
+    let read = Some(value.origin()).filter(|own| *own != value)?;
+    let is_a_setting = read.name() == "GetEnvironmentVariable"
+        || read.receiver().is_some_and(|own| read.is(Kind::Index) && own.has_type(|own| own.name == "IConfiguration"));
+    read.argument(0).filter(|key| is_a_setting && key.is(Kind::Text))?.name().rsplit(':').next()
+}
+
+/// In code, a storage key is where something is kept, and `aclFromSecret` is not that secret.
+fn names_a_place(words: &[String]) -> bool {
+    matches!(words, [.., kind, _] if is_one_of("storage|from|of|for", kind))
 }

@@ -40,9 +40,9 @@ fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             (message, Some(Verdict::fault_if_new()).filter(|_| !code.is_conditional())?)
         }
         None => {
-            code.arguments()
-                .last()
-                .filter(|own| code.verb().ends_with("PasswordSignIn") && own.origin().is_literal("false"))?;
+            let is_told_not_to =
+                code.verb().ends_with("PasswordSignIn") && code.arguments().last()?.origin().is_literal("false");
+            (is_told_not_to || only_checks(code, found)).then_some(())?;
             (
                 "Wrong passwords do not count towards a lockout here, so they can be tried without end".into(),
                 Verdict::note(),
@@ -51,4 +51,12 @@ fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     };
     found.add(code, message, verdict);
     Some(())
+}
+
+/// `CheckPasswordAsync` leaves the counting to its caller.
+fn only_checks<'a>(call: Expr<'a>, found: &Found<'a>) -> bool {
+    call.name() == "CheckPasswordAsync"
+        && call.target().is_none()
+        && call.index.calls_named("AccessFailedAsync").next().is_none()
+        && found.app.open_request_path(call, 4).is_some()
 }

@@ -1,4 +1,4 @@
-//! Any disposable object that a member makes for its own use, again and again.
+//! Any disposable object that a member makes for its own use. It does harm where that is done again and again.
 
 use crate::analysis::flow::TABLE;
 use crate::analysis::flow::threads::other_thread;
@@ -13,16 +13,17 @@ pub fn check<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let function = made.function().filter(|own| !own.is_top_level() && own.name() != "Main")?;
     let mut all = function.own_code().filter(|own| leaks(*own));
     all.next().filter(|first| *first == made)?;
-    let (cause, when) = repeater(made, found)?;
-    let question = format!("{} is made {when}, and never disposed. Does nothing pile up?", made.quote());
-    let verdict = Verdict::lead(question).with(cause, "this repeats it");
+    let verdict = repeater(made, found).map_or(Verdict::note(), |(cause, when)| {
+        let question = format!("{} is made {when}, and never disposed. Does nothing pile up?", made.quote());
+        Verdict::lead(question).with(cause, "this repeats it")
+    });
     let verdict = all.take(8).fold(verdict, |verdict, other| verdict.with(other, "nor is this disposed"));
     found.add(made, format!("{} is never disposed", made.quote()), verdict);
     Some(())
 }
 
 fn leaks(made: Expr<'_>) -> bool {
-    let variable = made.variable();
+    let variable = made.local_that_takes_it().filter(|own| !own.has(Flags::ITEM));
     let is_local = variable.map_or(made.is(Kind::New) && made.accessed().is_some(), |own| !own.has(Flags::USING));
     let uses = || variable.into_iter().flat_map(Expr::uses).chain(variable.is_none().then_some(made));
     // A timer, a watcher or a window that is not modal goes on working after the member has ended.
@@ -32,6 +33,7 @@ fn leaks(made: Expr<'_>) -> bool {
     let is_wrapped =
         |given: Expr<'_>| given.is_path() && (made.name().starts_with("Stream") || given.origin().makes_a_disposable());
     is_local
+        && uses().next().is_some()
         && made.makes_a_disposable()
         && uses().all(|used| used.is_only_used(2) && !used.accessed().is_some_and(goes_on))
         && !TABLE.calls_back.matches(made)

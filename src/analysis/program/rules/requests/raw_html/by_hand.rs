@@ -42,7 +42,7 @@ pub fn check<'a>(markup: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 /// The whole of a string that is put together, with an HTML tag in its own text.
 fn is_markup(text: Expr<'_>) -> bool {
     static TAG: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"<(?:a|b|p|br|td|li|h\d|div|span|img|input|option|strong|script)(?:/?>| [a-z/])").expect("valid")
+        Regex::new(r"<(?:a|b|p|br|td|li|h\d|div|span|img|input|option|strong|script|pre|code|em|th|label|textarea|iframe)(?:/?>| [a-z/])").expect("valid")
     });
     let is_joined = |own: Expr<'_>| own.is(Kind::Interpolated) || own.is_named(Kind::Binary, "+");
     (is_joined(text) || (text.is(Kind::Call) && matches!(text.name(), "Format" | "AppendFormat")))

@@ -40,6 +40,7 @@ fn is_a_secret(named: Expr<'_>) -> bool {
     let is_a_token =
         matches!(&words[..], [.., kind, last] if last == "token" && is_one_of("access|refresh|auth|bearer|api", kind));
     (is_a_token || matches!(Telling::of(named.name()), Some(Telling::Password | Telling::Secret)))
+        && !super::names_a_place(&words)
         && named.has_type(|own| own.name == "string")
 }
 

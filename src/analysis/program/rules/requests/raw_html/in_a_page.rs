@@ -1,0 +1,50 @@
+//! What a page writes without encoding, where no request is known to give it.
+
+use crate::analysis::flow::TABLE;
+use crate::analysis::rules::{Found, Verdict};
+use crate::analysis::secrets::{is_one_of, words_of};
+use crate::analysis::semantics::{Expr, Kind};
+use crate::analysis::taint;
+
+pub fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    let value = written_raw(sink)?;
+    if is_unescaped_json(value, 2) {
+        let message = "This JSON is written to the page with `<` unescaped, so any text in it can end the script";
+        found.add(value, message, Verdict::note());
+        return Some(());
+    }
+    // One note does for a page.
+    let is_open =
+        |own: &Expr<'a>| !is_meant_as_markup(*own) && taint::open_text(*own, &TABLE.html, found.app).is_some();
+    let page = Some(value).filter(is_open)?.index.entry(sink.file(), 0);
+    let mut all = page.subtree().filter_map(written_raw).filter(is_open);
+    all.next().filter(|first| *first == value)?;
+    let verdict = all.take(8).fold(Verdict::note(), |verdict, other| verdict.with(other, "nor is this encoded"));
+    let message = format!("{} is written to the page unencoded, so whoever can set it can add a script", value.quote());
+    found.add(value, message, verdict);
+    Some(())
+}
+
+fn written_raw(sink: Expr<'_>) -> Option<Expr<'_>> {
+    let is_raw = matches!(sink.kind(), Kind::Call | Kind::New | Kind::Cast) && sink.name() != "Content";
+    is_raw.then(|| TABLE.html.sinks.values(sink).first().copied())?
+}
+
+/// Json.NET leaves `<` as it is, so a text with `</script>` in it ends the script.
+fn is_unescaped_json(value: Expr<'_>, calls: u32) -> bool {
+    let value = value.origin();
+    match value.target() {
+        Some(helper) => calls > 0 && helper.function.results().any(|own| is_unescaped_json(own, calls - 1)),
+        None => {
+            value.is_named(Kind::Call, "SerializeObject")
+                && value.argument(0).is_some_and(|own| !own.is_of_a_value_type())
+                && !value.member().mentions("StringEscapeHandling")
+        }
+    }
+}
+
+/// Its name says that somebody has made it for this.
+fn is_meant_as_markup(value: Expr<'_>) -> bool {
+    let says_so = |word: &String| is_one_of("script|scripts|css|svg|icon|json|sanitized|safe|encoded|html|url", word);
+    value.chain().any(|link| words_of(link.name()).iter().any(says_so))
+}
