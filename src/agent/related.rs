@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use super::mentions::mentions;
-use super::shown::{Excerpt, GAP, How, Shown, dedent, margin_of, numbered, says_nothing};
+use super::shown::{Excerpt, GAP, How, Shown, dedent, margin_of, numbered};
 use crate::analysis::program::related::{FOR_A_TEST, Finder, Related, called_by, length};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::codebase::{Change, Codebase, Lines, MaskedText};
@@ -107,7 +107,7 @@ fn choose<'a>(code: &Codebase, pieces: Vec<Piece<'a>>, mut seen: InView<'a>, mut
 /// Nothing if all of it has been seen.
 fn render(code: &Codebase, Piece { path, lines, why }: &Piece<'_>, seen: &Lines) -> Option<Excerpt> {
     let text = &code.text(path).unwrap_or_default();
-    let is_filled = |line: &u32| !says_nothing(text.line(*line));
+    let is_filled = |line: &u32| !["", "/// <summary>", "/// </summary>"].contains(&text.line(*line).trim());
     let mut fresh =
         seen.missing_from(lines.clone()).ranges().flatten().filter(is_filled).collect::<Vec<_>>().into_iter();
     fresh.clone().next()?;

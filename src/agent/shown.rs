@@ -114,11 +114,6 @@ pub fn on_one_line(line: &str) -> String {
     line.replace(ends_a_line, "␤")
 }
 
-/// A blank line, or the frame of a doc comment.
-pub fn says_nothing(line: &str) -> bool {
-    ["", "/// <summary>", "/// </summary>", "/// <inheritdoc />", "/// <inheritdoc/>"].contains(&line.trim())
-}
-
 /// The indentation that all these lines share, which costs tokens and says nothing.
 pub fn margin_of<'a>(lines: impl Iterator<Item = &'a str>) -> &'a str {
     let filled = lines.filter(|line| !line.trim().is_empty() && !line.starts_with('#'));

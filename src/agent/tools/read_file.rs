@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::{Advice, MAX_RESULT, Output, Toolbox};
 use crate::agent::prompts::say;
 use crate::agent::remarks;
-use crate::agent::shown::{How, Shown, dedent, in_full, margin_of, says_nothing};
+use crate::agent::shown::{How, Shown, dedent, in_full, margin_of};
 use crate::model::{Room, weight};
 use crate::text::printable;
 
@@ -36,18 +36,11 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: &ReadFile) -> Result<Output, Advice
 
     let mut left = Room(toolbox.room.min(MAX_RESULT).saturating_sub(MARGINS + weight(path)));
     let (mut rendered, mut clipped): (Vec<String>, Vec<u32>) = Default::default();
-    // In a change this is only a look-up, and what says nothing is left out of it.
+    // In a change this is only a look-up, so blank lines and the margin are left out.
     let is_a_look_up = toolbox.code.change.is_some();
-    let margin = if is_a_look_up {
-        margin_of((first..=last).map(|line| text.line(line)).filter(|line| !says_nothing(line)))
-    } else {
-        ""
-    };
+    let margin = if is_a_look_up { margin_of((first..=last).map(|line| text.line(line))) } else { "" };
     for number in first..=last {
-        if is_a_look_up
-            && says_nothing(text.line(number))
-            && toolbox.code.changed_file(path).is_none_or(|own| !own.touches(number))
-        {
+        if is_a_look_up && !rendered.is_empty() && text.line(number).trim().is_empty() {
             rendered.push(String::new());
             continue;
         }

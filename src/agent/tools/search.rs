@@ -7,11 +7,11 @@ use rayon::prelude::*;
 
 use super::{Output, Toolbox};
 use crate::agent::prompts::say;
-use crate::agent::shown::{Excerpt, GAP, How, Shown, dedent, margin_of, numbered};
+use crate::agent::shown::{Excerpt, How, Shown, dedent, margin_of, numbered};
 use crate::analysis::syntax::Member;
 use crate::codebase::Lines;
 use crate::model::weight;
-use crate::text::{clip, printable};
+use crate::text::printable;
 
 /// The most that the lines may weigh with the code around them, and with the bodies that they declare.
 const WITH_CODE: u64 = 900;
@@ -23,6 +23,8 @@ const DECLARED: u32 = 60;
 const AROUND: u32 = 4;
 
 type Match<'a> = (&'a str, u32);
+/// The lines to show for a match in a member.
+type Reach<'a> = &'a dyn Fn(u32, &Member) -> RangeInclusive<u32>;
 
 pub fn run(toolbox: &Toolbox<'_>, paths: &[&str], wanted: &str, page: usize) -> Option<Output> {
     let wanted = wanted.to_ascii_lowercase();
@@ -35,58 +37,52 @@ pub fn run(toolbox: &Toolbox<'_>, paths: &[&str], wanted: &str, page: usize) -> 
     let skipped = (page - 1).saturating_mul(toolbox.page_size);
     let on_page = matches.get(skipped..)?.chunks(toolbox.page_size).next()?;
 
-    let within = |most: u64, reach| {
+    let is_sought =
+        |line: u32, member: &Member| line == member.line && wanted.contains(&member.name.to_ascii_lowercase());
+    let body = |line: u32, member: &Member| if is_sought(line, member) { start_of(member) } else { line..=line };
+    let code =
+        |line: u32, member: &Member| if is_sought(line, member) { start_of(member) } else { around(line, member) };
+    let within = |most: u64, reach: Reach<'_>| {
         Some(render(toolbox, on_page, reach)).filter(|own| weight(&own.text) <= most.min(toolbox.room / 4))
     };
-    let with_code = within(WITH_CODE, around).or_else(|| within(WITH_BODIES, if_declared));
-    let Excerpt { mut text, shown, .. } = with_code.unwrap_or_else(|| render(toolbox, on_page, |line, _| line..=line));
+    let with_code = within(WITH_CODE, &code).or_else(|| within(WITH_BODIES, &body));
+    let Excerpt { mut text, shown, .. } = with_code.unwrap_or_else(|| render(toolbox, on_page, &|line, _| line..=line));
     if skipped + on_page.len() < matches.len() {
         text += &say("more_pages", context! { more => matches.len() - skipped - on_page.len(), page => page + 1 });
     }
     Some(Output { text, shown, ..Output::default() })
 }
 
-fn if_declared(line: u32, member: &Member) -> RangeInclusive<u32> {
-    if line == member.line { member.start_line..=(line + DECLARED).min(*member.span().end()) } else { line..=line }
+fn start_of(member: &Member) -> RangeInclusive<u32> {
+    member.start_line..=(member.line + DECLARED).min(*member.span().end())
 }
 
 fn around(line: u32, member: &Member) -> RangeInclusive<u32> {
-    match member.lines <= SHORT {
-        true => member.span(),
-        false if line == member.line => if_declared(line, member),
-        false => line.saturating_sub(AROUND).max(member.start_line)..=(line + AROUND).min(*member.span().end()),
-    }
+    let reach = if member.lines <= SHORT { SHORT } else { AROUND };
+    line.saturating_sub(reach).max(member.start_line)..=(line + reach).min(*member.span().end())
 }
 
-/// Each member is named with its lines, so that it can be asked for.
-fn render(toolbox: &Toolbox<'_>, matches: &[Match<'_>], reach: fn(u32, &Member) -> RangeInclusive<u32>) -> Excerpt {
+fn render(toolbox: &Toolbox<'_>, matches: &[Match<'_>], reach: Reach<'_>) -> Excerpt {
     let (mut excerpt, index) = (Excerpt::default(), toolbox.code.index());
     for in_a_file in matches.chunk_by(|a, b| a.0 == b.0) {
         let path = in_a_file[0].0;
         let text = toolbox.code.text(path).unwrap_or_default();
-        let member_at = |line: u32| index.file(path)?.member_at(line);
+        let member_at = |line: u32| index.file(path).filter(|_| !index.is_test_path(path))?.member_at(line);
+        let lines: Lines =
+            in_a_file.iter().map(|(_, line)| member_at(*line).map_or(*line..=*line, |own| reach(*line, own))).collect();
         excerpt.text += &(printable(path) + "\n");
-        for in_a_member in
-            in_a_file.chunk_by(|a, b| member_at(a.1).map(Member::span) == member_at(b.1).map(Member::span))
-        {
-            let member = member_at(in_a_member[0].1);
-            let has_code = member.filter(|_| !index.is_test_path(path));
-            let lines: Lines =
-                in_a_member.iter().map(|(_, line)| has_code.map_or(*line..=*line, |own| reach(*line, own))).collect();
-            if let Some(member) = member.filter(|own| lines.first_missing(own.span()).is_some()) {
+        let mut named = None;
+        for range in lines.ranges() {
+            // A member that is shown in part is named with its lines, so that it can be asked for.
+            let in_part = member_at(*range.end()).filter(|own| lines.first_missing(own.span()).is_some());
+            if let Some(member) = in_part.filter(|own| named.replace(own.line) != Some(own.line)) {
                 excerpt.text +=
                     &format!("@@ {}, lines {}-{}\n", printable(&member.name), member.start_line, member.span().end());
             }
-            for (position, range) in lines.ranges().enumerate() {
-                if position > 0 && range.start() != range.end() {
-                    excerpt.text += GAP;
-                }
-                let margin = margin_of(range.clone().map(|line| text.line(line)));
-                excerpt.shown.push(Shown::new(path, range.clone(), How::AsContext));
-                for line in range.filter(|line| !text.line(*line).trim().is_empty()) {
-                    excerpt.text += &numbered(line, &clip(dedent(text.line(line), margin), 200));
-                }
-            }
+            let margin = margin_of(range.clone().map(|line| text.line(line)));
+            let filled = range.clone().filter(|line| !text.line(*line).trim().is_empty());
+            excerpt.text.extend(filled.map(|line| numbered(line, dedent(text.line(line), margin))));
+            excerpt.shown.push(Shown::new(path, range, How::AsContext));
         }
     }
     excerpt

@@ -12,7 +12,7 @@ pub fn values_put_in<'a>(read: Expr<'a>, app: &App) -> Vec<Expr<'a>> {
     let index = read.index;
     let may_have_one = |file: &usize| !index.is_test(*file) && (index.files[*file].is_razor || app.serves_in(*file));
     let files = (0..index.files.len()).filter(may_have_one);
-    let keys = files.flat_map(|file| index.entry(file, 0).named(key));
+    let keys = files.flat_map(|file| index.entry(file, 0).named(key)).take(20 * WRITES);
     let slots = keys.filter_map(|own| if own.is(Kind::Text) { own.parent() } else { Some(own) });
     let put = |own: Expr<'_>| own.is_written() || own.name() == "SetString";
     let writes = slots.filter(|own| put(*own) && slot(*own) == Some((bag, key))).take(WRITES);

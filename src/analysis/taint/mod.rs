@@ -4,6 +4,7 @@
 mod bags;
 mod checks;
 mod entries;
+mod objects;
 mod open_text;
 mod steps;
 
@@ -19,6 +20,9 @@ use super::semantics::{Expr, Kind, Target};
 const STEPS: u32 = 600;
 const LENGTH: usize = 50;
 const CALLERS: u32 = 5;
+/// How deep it goes into what is called, and how many assignments to one field it looks at.
+const CALLEES: usize = 3;
+const ASSIGNMENTS: usize = 24;
 /// Through how many fields a value is followed, and how many expressions all such ways may cost together.
 const FIELDS: u32 = 2;
 const STEPS_AFTER_A_FIELD: u32 = 150;
@@ -106,7 +110,7 @@ pub fn arguments_for<'a>(parameter: Expr<'a>, app: &App) -> Vec<Expr<'a>> {
     callers.into_iter().take(100).filter_map(|call| argument_for(parameter, call)).collect()
 }
 
-fn argument_for<'a>(parameter: Expr<'a>, call: Expr<'a>) -> Option<Expr<'a>> {
+pub fn argument_for<'a>(parameter: Expr<'a>, call: Expr<'a>) -> Option<Expr<'a>> {
     let function = parameter.parent()?;
     let position = function.parameters().position(|own| own == parameter)?;
     // A mediator passes the message on to a handler of another name.

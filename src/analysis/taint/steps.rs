@@ -1,14 +1,9 @@
 //! One step back from a value, for each kind of expression.
 
 use super::checks::{self, Check};
-use super::{CALLERS, Doubt, Search, Way, argument_for, arguments_for, bags, entries};
+use super::{ASSIGNMENTS, CALLEES, CALLERS, Doubt, Search, Way, argument_for, arguments_for, bags, entries};
 use crate::analysis::flow::{Piece, TABLE};
 use crate::analysis::semantics::{Expr, Flags, Kind, Type, framework};
-
-/// How many assignments to one field are looked at.
-const ASSIGNMENTS: usize = 24;
-/// How deep the search goes into what is called.
-const CALLEES: usize = 3;
 
 impl<'a> Search<'a> {
     pub(super) fn step(&mut self, value: Expr<'a>, mut way: Way<'a>) {
@@ -55,7 +50,7 @@ impl<'a> Search<'a> {
             (Kind::Local, _) => self.local(value, way),
             (Kind::Name | Kind::Member, _) => self.member(value, way),
             (Kind::Call, _) => self.call(value, way),
-            (Kind::New, _) => self.creation(value, way),
+            (Kind::New, _) => drop(self.creation(value, way)),
             _ => {}
         }
     }
@@ -157,28 +152,16 @@ impl<'a> Search<'a> {
             .filter(|own| own.field() == Some(field));
         let answers = |code: Expr<'a>| self.app.endpoint(code.member()).map(|_| code.member());
         let is_of_another_request = |own: Expr<'a>| {
-            lives_for_one_request && answers(own).zip(answers(access)).is_some_and(|(one, other)| one != other)
+            lives_for_one_request
+                && answers(own)
+                    .zip(answers(access))
+                    .is_some_and(|(one, other)| one != other && !one.mentions(other.name()))
         };
         let targets: Vec<Expr<'a>> = targets.filter(|own| !is_of_another_request(*own)).collect();
         let values = targets
             .into_iter()
             .filter_map(|own| if own.is(Kind::Init) { own.child(0) } else { own.parent()?.defined_value() });
         self.follow_all(values, &Way { calls: Vec::new(), ..way });
-    }
-
-    /// Into a property that works its value out, and from such code back to the object that it was asked of.
-    fn within_its_object(&mut self, access: Expr<'a>, field: Expr<'a>, way: &Way<'a>) {
-        if field.has(Flags::STATIC) || self.weakness.is_numeric {
-            return;
-        }
-        if way.calls.len() < CALLEES {
-            self.follow_all(field.results(), &way.entering(access, field));
-        }
-        let is_inside = is_on_this(access) && way.calls.last().is_some_and(|(_, entered)| entered.contains(access));
-        if is_inside && let Some(asked) = way.calls.iter().rposition(|(call, _)| !is_on_this(*call)) {
-            let (path, calls) = ([&way.path[..], &[access.name()]].concat(), way.calls[..asked].to_vec());
-            self.follow_all(way.calls[asked].0.receiver(), &Way { path, calls, ..way.clone() });
-        }
     }
 
     fn call(&mut self, call: Expr<'a>, way: Way<'a>) {
@@ -221,39 +204,16 @@ impl<'a> Search<'a> {
             && !self.weakness.characters.is_empty()
             && call.argument(0).is_some_and(|taken| taken.constant_text().is_none_or(harms))
     }
-
-    fn creation(&mut self, created: Expr<'a>, mut way: Way<'a>) {
-        if TABLE.carries.matches(created) {
-            let count = if self.weakness.only_at_the_start { 1 } else { usize::MAX };
-            return self.follow_all(created.arguments().take(count), &way);
-        }
-        self.follow_all(created.children().filter(|own| own.is_named(Kind::Init, "")).flat_map(Expr::children), &way);
-        let Some(name) = way.path.pop() else { return };
-        let Some(target) = created.target().filter(|_| created.given(name).is_none()) else {
-            return self.follow_all(created.given(name), &way);
-        };
-        let constructor = target.function;
-        let set = constructor.named(name).filter(|own| constructor.is(Kind::Function) && own.is_written());
-        let values: Vec<_> = set.take(ASSIGNMENTS).filter_map(|own| own.parent()?.defined_value()).collect();
-        if values.is_empty() {
-            // A record's parameter is its property, and a base class may be handed the value.
-            let mut pairs = target.pairs(created).into_iter().flatten();
-            let namesake = pairs.find(|(_, parameter)| parameter.name().eq_ignore_ascii_case(name));
-            self.follow_all(namesake.map(|(argument, _)| argument), &way);
-        }
-        self.follow_all(values, &way.entering(created, constructor));
-    }
 }
 
-/// A property whose accessors compare or clamp.
+/// A property whose accessors clamp its value, or compare it with an upper limit.
 fn bounds_its_value(property: Expr<'_>) -> bool {
-    property.subtree().any(|own| {
-        matches!(own.kind(), Kind::If | Kind::Conditional | Kind::Switch) || TABLE.number.cleaners.matches(own)
-    })
-}
-
-fn is_on_this(access: Expr<'_>) -> bool {
-    !access.is(Kind::New) && access.receiver().is_none_or(|own| own.is(Kind::This))
+    let compares = |own: Expr<'_>| {
+        own.is(Kind::Binary)
+            && own.name().starts_with(['<', '>'])
+            && !own.children().any(|own| own.is_literal("0") || own.is_literal("1"))
+    };
+    property.subtree().any(|own| compares(own) || TABLE.number.cleaners.matches(own))
 }
 
 /// A number, a date or the like, or a list of such.

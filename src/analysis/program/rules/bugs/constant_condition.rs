@@ -42,7 +42,7 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             let are_distinct = !one.is_same(other)
                 && one.kind() == other.kind()
                 && one.name() != other.name()
-                && ((one.is_constant() && other.is_constant()) || are_of_one_enum(one, other));
+                && ((one.is_constant() && other.is_constant()) || are_of_its_enum(subject, one, other));
             (subject.is_same(other_subject) && are_distinct).then_some(())?;
             (
                 test.name() == "||",
@@ -75,12 +75,15 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     Some(())
 }
 
-/// Two members of one of a package's types, which has no fields here that could be set.
-fn are_of_one_enum<'a>(one: Expr<'a>, other: Expr<'a>) -> bool {
+/// Two members of a package's enum, which the subject is named after.
+fn are_of_its_enum<'a>(subject: Expr<'a>, one: Expr<'a>, other: Expr<'a>) -> bool {
+    let is_its_type = |own: &Expr<'a>| {
+        let is_named_after = subject.is(Kind::Member) && own.name().trim_end_matches('s').ends_with(subject.name());
+        own.is(Kind::Name) && own.field().is_none() && is_named_after
+    };
     let owner = |value: Expr<'a>| {
-        let is_a_type =
-            |own: &Expr<'a>| own.is(Kind::Name) && own.field().is_none() && !own.index.declares_member(own.name());
-        value.of_kind(Kind::Member).filter(|own| own.field().is_none())?.receiver().filter(is_a_type).map(Expr::name)
+        let is_a_case = value.is(Kind::Member) && value.field().is_none();
+        value.receiver().filter(|own| is_a_case && is_its_type(own)).map(Expr::name)
     };
     owner(one).is_some() && owner(one) == owner(other)
 }

@@ -34,11 +34,10 @@ fn check<'a>(text: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let values: Vec<_> = kept.map_or(vec![whole], |variable| variable.uses().take(8).collect());
 
     // Code that fills the hole itself names it again, or hands on values with it.
-    let names = [format!("{{{hole}}}"), hole.into()];
-    let is_thrown =
-        whole.passed_to().is_some_and(|own| own.name().ends_with("Exception") && own.arguments().count() == 1);
-    let is_filled =
-        !is_thrown && names.iter().any(|name| text.member().named(name).any(|own| own.is(Kind::Text) && own != text));
+    // An exception's message is no template, so there the name alone is only a `nameof`.
+    let is_thrown = whole.passed_to().is_some_and(|own| own.name().ends_with("Exception"));
+    let is_named_again = |name: &str| text.member().named(name).any(|own| own.is(Kind::Text) && own != text);
+    let is_filled = is_named_again(&format!("{{{hole}}}")) || (!is_thrown && is_named_again(hole));
     let is_a_template = |value: &Expr<'a>| {
         let is_fixed = |own: Expr<'a>| own.is(Kind::Attribute) || own.has(Flags::CONST) && own != text;
         has_values(*value, named) || value.accessed().is_some() || value.and_ancestors().take(4).any(is_fixed)
@@ -69,9 +68,11 @@ fn check<'a>(text: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 
 /// More arguments follow it, or the object that it is given to gets the hole's value too.
 fn has_values<'a>(text: Expr<'a>, named: Expr<'a>) -> bool {
-    let is_a_value = |own: Expr<'a>| !own.is(Kind::Null) && !own.has_type(|own| own.name == "CancellationToken");
     let is_followed = |call: Expr<'a>| {
-        call.arguments().skip_while(|own| *own != text).skip(1).any(is_a_value) && !call.name().ends_with("Exception")
+        let later: Vec<Expr<'a>> = call.arguments().skip_while(|own| *own != text).skip(1).collect();
+        // As in `Get("/orders/{id}", null, cancel)`.
+        let has_none = matches!(later[..], [null, token] if null.is(Kind::Null) && token.has_type(|own| own.name == "CancellationToken"));
+        !later.is_empty() && !has_none && !call.name().ends_with("Exception")
     };
     let object = text.parent().and_then(|own| own.of_kind(Kind::Init)?.parent());
     let mut given = object.into_iter().flat_map(|own| own.named(named.name()));

@@ -64,6 +64,11 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     {
         return None;
     }
+    let is_about_another = |guard: Guard<'a>, used: Expr<'a>| {
+        let is_made_from =
+            |one: Expr<'a>, other: Expr<'a>| one.mentions(other.name()) || one.origin().mentions(other.name());
+        guard.test.as_null_test().is_some_and(|(own, _)| !is_made_from(own, used) && !is_made_from(used, own))
+    };
     let is_early = |used: &Expr<'a>| {
         used.always_runs_before(test)
             || (used.precedes(test)
@@ -72,15 +77,17 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             // Another operand of its condition does not tell whether a search has found something.
             || (used.statement().is_some_and(|own| own.is(Kind::If) && own.always_runs_before(test))
                 && is_null_at_times(*used)
-                && used.guards().iter().all(|guard| !guard.test.mentions(subject.name()) && guard.test.as_null_test().is_some()))
+                && used.guards().into_iter().all(|guard| is_about_another(guard, *used)))
     };
     let used = uses().take(8).find(|used| {
         is_early(used) && !used.changes_before(test, subject) && !may_be_set_between(*used, test, subject)
     })?;
     let is_in_one_condition = test.ancestors().find(|outer| outer.contains(used))?.is(Kind::Binary);
+    let is_looked_up_anew =
+        used.definitions().first().and_then(|own| own.defined_value()).is_some_and(|own| !own.is(Kind::New));
     if function.named_until(subject.name(), used).take(200).any(|own| {
         own.is_same(subject)
-            && !(is_in_one_condition && own.changes_before(used, subject))
+            && !(is_in_one_condition && is_looked_up_anew && own.changes_before(used, subject))
             && own.parent().is_some_and(|outer| outer.as_null_test().is_some() && outer.passed_to().is_none())
     }) {
         return None;

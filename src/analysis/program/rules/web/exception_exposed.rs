@@ -112,7 +112,7 @@ fn answer_with<'a>(value: Expr<'a>, is_text: bool, locals: u32) -> Option<Expr<'
     match user.kind() {
         Kind::Variable => in_a_local(user),
         // As in `problem.Detail = error.Message`.
-        Kind::Assign if is_text => in_a_local(user.child(0)?.chain().last()?.declaration()?),
+        Kind::Assign if is_text => in_a_local(user.child(0)?.receiver()?.declaration()?),
         // Web API sends an exception that it is handed only to local callers.
         _ => Some(user).filter(|own| {
             TABLE.responds.matches(*own)
@@ -130,5 +130,7 @@ fn hands_it_back(call: Expr<'_>) -> bool {
         return false;
     };
     let given = helper.parameters().next().filter(|_| call.arguments().count() == 1);
-    given.is_some_and(|given| helper.results().last().is_some_and(|own| own.mentions(given.name())))
+    given.is_some_and(|given| {
+        helper.results().last().is_some_and(|own| own.chain().last().and_then(Expr::declaration) == Some(given))
+    })
 }

@@ -2,7 +2,7 @@ use crate::analysis::rules::{Found, Rule, Search, Verdict};
 use crate::analysis::secrets::{is_one_of, words_of};
 use crate::analysis::semantics::framework::is_among;
 use crate::analysis::semantics::{Expr, Kind, Setting};
-use crate::analysis::taint::arguments_for;
+use crate::analysis::taint::argument_for;
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
     fix: "Set `HttpOnly` and `Secure`.",
     bad: r#"void SignIn(HttpResponse response, string token) => response.Cookies.Append("auth_token", token);"#,
     good: r#"void SignIn(HttpResponse response, string token) => response.Cookies.Append("auth_token", token, new() { HttpOnly = true, Secure = true });"#,
-    quiet: "a cookie whose name and value say nothing of signing in and are not encrypted, an antiforgery token, which scripts have to \
+    quiet: "a cookie that is open to scripts and whose name and value say nothing of signing in and are not encrypted, an antiforgery token, which scripts have to \
         read, an emptied cookie, and a setting under a condition. It is a note where only `Secure` is missing, on any cookie that is kept from \
         scripts, and for `SameSite=None`.",
     search: Search::Bodies { kinds: &[Kind::Assign, Kind::Init, Kind::Call, Kind::New], check },
@@ -54,7 +54,8 @@ fn weakened<'a>(code: Expr<'a>, Setting { name, value, .. }: Setting<'a>, found:
 
 /// `cookie` is the call that appends it, its `new`, or its place among a response's cookies.
 fn issued<'a>(cookie: Expr<'a>, value: Option<Expr<'a>>, found: &mut Found<'a>) -> Option<()> {
-    let is_in_the_jar = cookie.receiver().is_some_and(|own| own.name() == "Cookies");
+    let jar = cookie.receiver().filter(|own| own.name() == "Cookies");
+    let is_in_the_jar = jar.is_some_and(|own| !own.receiver().is_some_and(|on| on.name().ends_with("equest")));
     let is_appended = is_in_the_jar && cookie.name() == "Append";
     let is_made = cookie.name() == "HttpCookie" || (is_in_the_jar && cookie.is(Kind::Index));
     let name = cookie.argument(0).filter(|_| is_appended || is_made)?;
@@ -67,10 +68,12 @@ fn issued<'a>(cookie: Expr<'a>, value: Option<Expr<'a>>, found: &mut Found<'a>) 
         return None;
     }
     let setting_up = helper.unwrap_or(cookie.member());
-    let is_hidden = setting_up
-        .subtree()
-        .filter_map(Expr::as_setting)
-        .any(|set| set.name == "HttpOnly" && !set.value.is_literal("false"));
+    let is_handed_on = |own: Expr<'a>| own.is_same(cookie) && own.passed_to().is_some();
+    if cookie.is(Kind::Index) && setting_up.named("Cookies").take(20).filter_map(Expr::accessed).any(is_handed_on) {
+        return None;
+    }
+    let mut settings = setting_up.named("HttpOnly").filter_map(|own| own.as_setting().or(own.parent()?.as_setting()));
+    let is_hidden = settings.any(|set| set.name == "HttpOnly" && !set.value.is_literal("false"));
     let has_a_policy = || {
         let mut settings = cookie.index.uses_named("Always").filter_map(|own| own.parent()?.as_setting());
         settings.any(|set| set.name == "HttpOnly")
@@ -78,12 +81,14 @@ fn issued<'a>(cookie: Expr<'a>, value: Option<Expr<'a>>, found: &mut Found<'a>) 
     let lacks_secure =
         || !setting_up.mentions("Secure") && cookie.index.calls_named("UseCookiePolicy").next().is_none();
     // A helper issues the cookies of its callers.
-    let callers = value.declaration().filter(|own| own.is(Kind::Parameter)).map(|own| arguments_for(own, found.app));
-    let of_callers =
-        callers.into_iter().flatten().filter_map(|own| Some((own.passed_to()?, own.passed_to()?.argument(0)?, own)));
-    let mut all = [(cookie, name, value)].into_iter().chain(of_callers);
-    let (at, name, _) =
-        all.find(|(_, name, value)| value.constant_text().is_none() && (is_hidden || signs_in(*name, *value)))?;
+    let given_by =
+        |call: Expr<'a>, own: Expr<'a>| own.declaration().and_then(|own| argument_for(own, call)).unwrap_or(own);
+    let callers = found.app.callers(cookie.member()).into_iter().take(100);
+    let of_callers = callers.map(|call| (call, given_by(call, name), given_by(call, value)));
+    let is_a_secret = |(_, name, value): &(_, Expr<'a>, Expr<'a>)| {
+        !value.is(Kind::Null) && value.constant_text().is_none() && (is_hidden || signs_in(*name, *value))
+    };
+    let (at, name, _) = [(cookie, name, value)].into_iter().chain(of_callers).find(is_a_secret)?;
     let (flag, harm, verdict) = match !is_hidden && !has_a_policy() {
         true => ("HttpOnly", "any script on the page can read it", Verdict::fault()),
         false => ("Secure", "it is sent over plain HTTP too", lacks_secure().then(Verdict::note)?),
@@ -96,12 +101,10 @@ fn issued<'a>(cookie: Expr<'a>, value: Option<Expr<'a>>, found: &mut Found<'a>) 
 }
 
 fn signs_in(name: Expr<'_>, value: Expr<'_>) -> bool {
-    let texts = [
-        name.constant_text().unwrap_or_default(),
-        name.name().into(),
-        value.name().into(),
-        value.origin().name().into(),
-    ];
+    // A class of keys, such as `SessionKeys`, says nothing of one of them.
+    let is_one_of_many = name.receiver().is_some_and(|own| own.name().trim_end_matches('s').ends_with("Key"));
+    let written = if is_one_of_many { name.name().into() } else { name.code(3) };
+    let texts = [name.constant_text().unwrap_or_default(), written, value.name().into(), value.origin().name().into()];
     let words = texts.map(|own| words_of(&own)).concat();
     let has = |known: &str| words.iter().any(|word| is_one_of(known, word));
     // What the server seals for itself is of no use to a script.

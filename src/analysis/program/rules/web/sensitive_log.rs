@@ -45,7 +45,7 @@ fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             && own.chain().last().is_some_and(|root| root.is(Kind::Name) && root.name().ends_with("Constants"))
     };
     for value in values.filter(|own| own.is_path() && !own.is_constant() && !is_of_a_class(*own)) {
-        let name = key_of(value).unwrap_or(value.name());
+        let name = key_of(value).filter(|_| Telling::of(value.name()).is_none()).unwrap_or(value.name());
         let words = words_of(name);
         let is_unsure = match (Telling::of(name), words.last().map(String::as_str)) {
             (Some(Telling::Secret), _) if names_a_place(&words) => continue,
@@ -86,5 +86,5 @@ fn key_of(value: Expr<'_>) -> Option<&str> {
 
 /// In code, a storage key is where something is kept, and `aclFromSecret` is not that secret.
 fn names_a_place(words: &[String]) -> bool {
-    matches!(words, [.., kind, _] if is_one_of("storage|from|of|for", kind))
+    words == ["storage", "key"] || matches!(words, [.., link, _] if is_one_of("from|of|for", link))
 }

@@ -5,6 +5,9 @@ use crate::analysis::rules::{Found, Verdict};
 use crate::analysis::secrets::{is_one_of, words_of};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::analysis::taint;
+use crate::finding::Finding;
+
+const HARM: &str = "whoever can set it can add a script";
 
 pub fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let value = written_raw(sink)?;
@@ -14,13 +17,16 @@ pub fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         return Some(());
     }
     // One note does for a page.
+    let is_noted = |own: &Finding| own.file == sink.facts().path && own.message.ends_with(HARM);
+    if found.findings.kept.iter().any(is_noted) {
+        return None;
+    }
     let is_open =
         |own: &Expr<'a>| !is_meant_as_markup(*own) && taint::open_text(*own, &TABLE.html, found.app).is_some();
     let page = Some(value).filter(is_open)?.index.entry(sink.file(), 0);
-    let mut all = page.subtree().filter_map(written_raw).filter(is_open);
-    all.next().filter(|first| *first == value)?;
-    let verdict = all.take(8).fold(Verdict::note(), |verdict, other| verdict.with(other, "nor is this encoded"));
-    let message = format!("{} is written to the page unencoded, so whoever can set it can add a script", value.quote());
+    let later = page.subtree().filter(|own| sink.precedes(*own)).filter_map(written_raw).filter(is_open);
+    let verdict = later.take(8).fold(Verdict::note(), |verdict, other| verdict.with(other, "nor is this encoded"));
+    let message = format!("{} is written to the page unencoded, so {HARM}", value.quote());
     found.add(value, message, verdict);
     Some(())
 }
