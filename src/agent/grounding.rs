@@ -28,6 +28,7 @@ pub fn ground(finding: &mut Finding, code: &Codebase, shown: &Lines) -> Result<S
     let stated = finding.line;
     let mut places: Vec<u32> =
         spans.flat_map(|span| Some(stated).filter(|line| span.contains(line)).into_iter().chain(span)).collect();
+    places.extend(after_removed_code(finding, code, &quotes));
     let mut narrow = |keeps: &dyn Fn(u32) -> bool, reason: &'static str| {
         places.retain(|line| keeps(*line));
         places.first().copied().ok_or(reason)
@@ -40,6 +41,21 @@ pub fn ground(finding: &mut Finding, code: &Codebase, shown: &Lines) -> Result<S
     code.quote(finding);
     finding.identify(&finding.evidence.clone());
     Ok(code.answering_for(&finding.file, finding.line).unwrap_or(&finding.file).into())
+}
+
+/// The line that stands for a nearby deletion whose code is quoted. That line may be blank, and have nothing to quote.
+fn after_removed_code(finding: &Finding, code: &Codebase, quotes: &[String]) -> Option<u32> {
+    let file = code.changed_file(&finding.file).filter(|own| !own.is_deleted)?;
+    let before: Vec<&str> = file.before.lines().collect();
+    let is_quoted = |old: u32| {
+        let rest = before.get(old as usize - 1..).unwrap_or_default();
+        quotes.iter().any(|quote| quoted_lines(quote, rest).is_some())
+    };
+    let deletions = file.edits.iter().filter(|edit| edit.new.is_empty());
+    let mut nearby = deletions
+        .map(|edit| (*file.touched_by(edit).start(), edit))
+        .filter(|(line, _)| line.abs_diff(finding.line) <= NEARBY);
+    nearby.find(|(_, edit)| edit.old.clone().any(is_quoted)).map(|(line, _)| line)
 }
 
 /// Whether its quote is nowhere in its file, which is worse than a wrong line.

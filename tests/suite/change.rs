@@ -196,3 +196,17 @@ fn staged_reviews_the_index_and_not_the_work_tree() {
     repo.write("Next.cs", class("Next", BLOCKS));
     assert_eq!(places(&repo.pr(&["--staged"]).exits(0).json()), ["Job.cs 3 sync-over-async"]);
 }
+
+#[test]
+fn a_finding_on_a_deletion_may_quote_the_removed_code_where_a_blank_line_follows() {
+    let code =
+        class("Till", "    void Close()\n    {\n        Count();\n        Lock(drawer);\n\n        Leave();\n    }\n");
+    let repo = Repo::branched(&[("Till.cs", &code)]);
+    repo.write("Till.cs", code.replace("        Lock(drawer);\n", ""));
+    let places_for = |quote: &str| {
+        let server = Server::scripted([finish(&[finding("Till.cs", 6, quote)]), finish(&[])]);
+        places(&repo.pr_with(&server, &["--no-cache"]).json())
+    };
+    assert_eq!(places_for("Lock(drawer);"), ["Till.cs 6 correctness"]);
+    assert_eq!(places_for("Lock(safe);"), [""; 0]);
+}

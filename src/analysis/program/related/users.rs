@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{COMMON, Declared, Finder, Related, USERS, is_written};
 use crate::analysis::flow::TABLE;
-use crate::analysis::semantics::{Expr, Flags, Kind, Type, TypeId, TypeKind};
+use crate::analysis::semantics::{Expr, Flags, Kind, Type, TypeId};
 
 /// How many uses of a name are looked at to find those on one type.
 const NAMESAKES: usize = 2_000;
@@ -40,10 +40,7 @@ impl<'a> Finder<'a> {
     /// For state that the change reads: what writes it, and what else in the changed file has to do with it.
     pub(super) fn sharers(&mut self, member: Declared<'a>) {
         let declared = self.entry(member);
-        // A service is handed in once, and holds nothing of its own class's.
-        if !declared.is(Kind::Field)
-            || declared.has_type(|own| own.kind() == Some(TypeKind::Interface) && declared.has(Flags::READONLY))
-        {
+        if !declared.is(Kind::Field) {
             return;
         }
         let is_set = |used: &Expr<'a>| is_written(*used) || used.accessed().is_some_and(is_written);
@@ -54,13 +51,12 @@ impl<'a> Finder<'a> {
         let uses = declared.member_uses().into_iter().filter(|used| !is_only_handed_in(used));
         let (writers, mut readers): (Vec<_>, Vec<_>) = uses.partition(is_set);
         let is_near = declared.file() == self.file;
-        // Neither an id that many set nor a logger is state that the change shares.
-        if !is_near && writers.len() > USERS {
+        // What nothing sets, such as a service, is no state, and nor is an id that many set.
+        if (writers.is_empty() && declared.value().is_none()) || (!is_near && writers.len() > USERS) {
             return;
         }
-        readers.retain(|used| {
-            is_near && used.file() == self.file && !used.accessed().is_some_and(|own| TABLE.logs.matches(own))
-        });
+        let is_logged_to = |used: &Expr<'a>| used.accessed().is_some_and(|own| TABLE.logs.matches(own));
+        readers.retain(|used| is_near && used.file() == self.file && !is_logged_to(used));
         self.add_uses(&writers, "sets", &member.1.name, if is_near { 2 } else { 4 });
         self.add_uses(&readers, "uses", &member.1.name, 4);
     }
