@@ -35,7 +35,9 @@ pub fn is_guarded(code: Expr<'_>, calls: u32) -> bool {
     const TAKES_A_LOCK: &str = "Wait WaitOne Enter TryEnter EnterWriteLock EnterScope Lock Acquire";
     let member = code.member();
     let callers = || Some(member.callers()).filter(|all| calls > 0 && !all.is_empty() && all.len() < 12);
-    code.ancestors().any(|outer| outer.is(Kind::Lock))
+    let holds_one = |resource: Expr<'_>| resource.unawaited().chain().any(|link| link.name().contains("Lock"));
+    code.ancestors()
+        .any(|outer| outer.is(Kind::Lock) || (outer.is(Kind::Using) && outer.child(0).is_some_and(holds_one)))
         || is_set_up(code)
         || member.subtree().take(2_000).any(|own| own.is(Kind::Call) && is_among(own.verb(), TAKES_A_LOCK))
         || callers().is_some_and(|all| all.into_iter().all(|call| is_guarded(call, calls - 1)))

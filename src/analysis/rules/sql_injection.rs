@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
     bad: r#"void Find(SqlCommand sql, string name) { sql.CommandText = $"SELECT * FROM Users WHERE Name = '{name}'"; }"#,
     good: r#"void Find(SqlCommand sql, string name) { sql.CommandText = "SELECT * FROM Users WHERE Name = @name"; }"#,
     quiet: "constants, enums, numbers and other types that cannot hold SQL; a value that every caller fixes; values \
-        that pass through a call, which may escape them; `FromSql` and the `…Interpolated` methods; and test code. Names \
+        that pass through a call, which may escape them; an interpolation in `FromSql` or an `…Interpolated` method; and test code. Names \
         of tables and columns count only when a request gives them. It is a note where the value is known to come from \
         within the program. In a whole application, a value from no known caller is a note once it has shipped.",
     search: Search::Syntax {
@@ -56,6 +56,11 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
 
 fn confirm<'a>(sql: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     sql.passed_to().or(sql.parent()).filter(|sink| !sql.is_test() && TABLE.sql.sinks.matches(*sink))?;
+    // `FromSql` makes parameters of an interpolation's holes. Before EF Core 3 it took a finished string too.
+    let is_finished = !sql.is(Kind::Interpolated) && sql.has_type(|own| own.name == "string");
+    if sql.passed_to().is_some_and(|sink| sink.name() == "FromSql") && !is_finished {
+        return None;
+    }
     let mut own = None;
     for value in taint::values_for(sql, &TABLE.sql, found.app) {
         match judge(value, found) {

@@ -70,8 +70,18 @@ fn check<'a>(text: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 fn has_values<'a>(text: Expr<'a>, named: Expr<'a>) -> bool {
     let is_followed = |call: Expr<'a>| {
         let later: Vec<Expr<'a>> = call.arguments().skip_while(|own| *own != text).skip(1).collect();
-        // As in `Get("/orders/{id}", null, cancel)`.
-        let has_none = matches!(later[..], [null, token] if null.is(Kind::Null) && token.has_type(|own| own.name == "CancellationToken"));
+        let is_a =
+            |own: Expr<'a>, ending: &str| own.has_type(|own| own.name.ends_with(ending)) && own.name() != named.name();
+        // As in `Get("/orders/{id}", null, cancel)` and `log.Info("Lost {id}", exception)`.
+        let has_none = match later[..] {
+            [null, token] => null.is(Kind::Null) && is_a(token, "CancellationToken"),
+            [only] => {
+                is_a(only, "Exception")
+                    && named.has_type(|own| !own.name.ends_with("Exception"))
+                    && !named.is(Kind::Field)
+            }
+            _ => false,
+        };
         !later.is_empty() && !has_none && !call.name().ends_with("Exception")
     };
     let object = text.parent().and_then(|own| own.of_kind(Kind::Init)?.parent());

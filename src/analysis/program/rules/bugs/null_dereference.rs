@@ -30,6 +30,7 @@ pub const RULE: Rule = Rule {
 fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     if !matches!(test.kind(), Kind::Binary | Kind::Is) {
         before_a_test_of_text(test, found);
+        without_a_value(test, found);
         return after_question_mark(test, found).or_else(|| leads::in_one_expression(test, found));
     }
     let (subject, _) =
@@ -112,6 +113,25 @@ fn before_a_test_of_text<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()
     if first.is_dereferenced() && first.always_runs_before(test) && is_handed_in() && !is_guarded() {
         let message = format!("{} is used here, and tested for null only afterwards", subject.quote());
         found.add(first, message, Verdict::note().with(test, "the test comes here"));
+    }
+    Some(())
+}
+
+/// `id.HasValue ? none : id.Value`
+fn without_a_value<'a>(read: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    let subject = read.receiver().filter(|own| read.is_named(Kind::Member, "Value") && own.is_path())?;
+    read.member().named_until("HasValue", read).next()?;
+    let is_about_it = |guard: &Guard<'a>| guard.test.subtree().any(|own| own.is_same(subject));
+    let Guard { test, holds } = read.guards().into_iter().find(is_about_it)?;
+    if test.is_named(Kind::Member, "HasValue")
+        && test.receiver()?.is_same(subject)
+        && !holds
+        && subject.has_type(|own| own.is_nullable)
+        && !test.changes_before(read, subject)
+        && !may_be_set_between(test, read, subject)
+    {
+        let message = format!("{} has no value here, so this throws", subject.quote());
+        found.add(read, message, Verdict::fault().with(test, "it is found to have none here"));
     }
     Some(())
 }

@@ -1,4 +1,4 @@
-use crate::analysis::app::Lifetime;
+use crate::analysis::app::{Endpoint, Lifetime};
 use crate::analysis::flow::threads::{is_guarded, is_set_up, other_thread, runs_in_parallel};
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
 use crate::analysis::semantics::{Expr, Flags, Kind, Type, framework};
@@ -174,9 +174,8 @@ fn shared_by_its_class<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>)
     let as_a_singleton = || {
         let mut services = found.app.services_of(&field.own_type()?);
         let registered = change.index.at(services.find(|own| own.lifetime == Lifetime::Singleton)?.place);
-        // A program that only has pages may well run in the browser, on one thread.
-        let mut handled = found.app.endpoints.iter().filter(|own| own.handler.is_some());
-        let is_in_a_server = handled.any(|own| change.index.run_together(own.place.file(), registered.file()));
+        let runs_with_it = |own: &Endpoint| change.index.run_together(own.place.file(), registered.file());
+        let is_in_a_server = found.app.endpoints.iter().any(runs_with_it);
         Some(registered).filter(|own| own.name() != "AddHostedService" && is_in_a_server)
     };
     let question = |sign: Expr<'a>, fact: &str| {
@@ -192,9 +191,7 @@ fn shared_by_its_class<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>)
     } else if field.has(Flags::STATIC) && change.can_await() && !found.app.endpoints.is_empty() {
         question(field, "is static and used by a server's async code")
     } else {
-        let is_emptied_again =
-            changes.iter().any(|own| own.name() == "Remove") && field.has_type(|own| own.name.ends_with("Dictionary"));
-        question(as_a_singleton().filter(|_| is_a_cache() || is_emptied_again)?, "is a singleton's cache")
+        question(as_a_singleton().filter(|_| is_a_cache())?, "is a singleton's cache")
     };
     let others = changes.iter().skip(1).take(8);
     Some(others.fold(verdict, |own, other| own.with(*other, "it is changed here too")))

@@ -13,12 +13,13 @@ pub const RULE: Rule = Rule {
     bad: "void Set(AuthenticationBuilder auth) => auth.AddJwtBearer(o => o.TokenValidationParameters.ValidateLifetime = false);",
     good: "void Set(AuthenticationBuilder auth) => auth.AddJwtBearer(o => o.TokenValidationParameters.ValidateLifetime = true);",
     quiet: "a setting under a condition, or beside a validator of its own. It is a note for the issuer, its key and the \
-        audience, and a lead for the expiry outside the sign-in set-up, where an expired token may be read on purpose.",
-    search: Search::Bodies { kinds: &[Kind::Assign, Kind::Init], check },
+        audience, and a lead for the expiry outside the sign-in set-up, where an expired token may be read on purpose, and for an \
+        identity that a request makes from a token that is only read.",
+    search: Search::Bodies { kinds: &[Kind::Assign, Kind::Init, Kind::Call], check },
 };
 
 fn check<'a>(assignment: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    let Setting { name, value, .. } = assignment.as_setting()?;
+    let Some(Setting { name, value, .. }) = assignment.as_setting() else { return only_read(assignment, found) };
     let (what, validator) = match name {
         "RequireSignedTokens" => ("signature", "SignatureValidator"),
         "ValidateLifetime" => ("expiry", "LifetimeValidator"),
@@ -42,5 +43,22 @@ fn check<'a>(assignment: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         _ => Verdict::fault(),
     };
     found.add(assignment, format!("Tokens are accepted without a check of their {what}"), verdict);
+    Some(())
+}
+
+/// A token is taken apart, and an identity is made of it.
+fn only_read<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    let member = Some(call).filter(|own| matches!(own.name(), "ReadJwtToken" | "ReadJsonWebToken"))?.member();
+    let identity = member.named("ClaimsIdentity").find(|own| own.is(Kind::New) && call.precedes(*own))?;
+    // A client shows who is signed in, and leaves the checks to its server.
+    let is_checked = ["ValidateToken", "ValidateTokenAsync"].iter().any(|name| member.mentions(name));
+    found.app.request_path(call, 4).filter(|_| !is_checked)?;
+    let verdict =
+        Verdict::lead("An identity is made from a token that is only read. Has its signature been checked before?");
+    found.add(
+        call,
+        "This token's claims are believed without a check of its signature",
+        verdict.with(identity, "the identity is made here"),
+    );
     Some(())
 }
