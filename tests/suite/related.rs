@@ -129,3 +129,18 @@ fn a_search_with_few_matches_shows_their_code_and_one_with_many_names_their_memb
     assert_eq!(asked[1].results()[0], "Sum.cs\n3: int Rounded(int cents)\n4: {\n5:     return cents / 100;\n6: }\n");
     has(asked[1].results()[1], "@@ Run, lines 40-72\n40: void Run(int total)\n@@ Run");
 }
+
+#[test]
+fn the_readers_of_a_designers_control_and_of_what_a_removed_call_set_are_shown() {
+    let apart = "\n".repeat(12);
+    let members = format!(
+        "    void Fill() {{ Step(); }}\n{apart}    bool HasAny() => list.Items.Count > 0;\n{apart}    void Save(Map map) {{ map.Reset(); }}\n"
+    );
+    let files = [
+        ("Bar.cs", &*class("Bar", &members)),
+        ("Map.cs", &class("Map", "    public int Id { get; set; }\n    public void Reset() => Id = -1;\n")),
+        ("Daily.cs", &class("Daily", "    bool IsIt(Map map) => map.Id == 7;\n")),
+    ];
+    has(&opening(&files, "Bar.cs", "Step();", "list.Items.Clear();"), "list.Items.Count > 0");
+    has(&opening(&files, "Bar.cs", "map.Reset();", ""), "map.Id == 7");
+}

@@ -85,6 +85,7 @@ impl<'a> Finder<'a> {
             }
             if member.is_none() {
                 self.users_of_inherited(used);
+                self.users_of_a_control(used);
             }
             self.takers_of(used);
             if used.is(Kind::Call) && member.is_none() {
@@ -139,7 +140,10 @@ impl<'a> Finder<'a> {
             let Some(member) = meant_by(used).and_then(|old| self.at_head(used.index, old)) else { continue };
             match used.kind() {
                 _ if !seen.insert((member.0, member.1.entry, is_written(used))) => {}
-                Kind::Call => self.body(member, "called by removed code", 2),
+                Kind::Call => {
+                    self.body(member, "called by removed code", 2);
+                    self.users_of_what_it_sets(member);
+                }
                 _ if is_written(used) => self.users(member, 2),
                 _ => self.body(member, "used by removed code", 5),
             }

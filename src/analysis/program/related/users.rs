@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{COMMON, Declared, Finder, Related, USERS, is_written};
+use super::{COMMON, Declared, Finder, Related, USERS, is_written, meant_by};
 use crate::analysis::flow::TABLE;
 use crate::analysis::semantics::{Expr, Flags, Kind, Type, TypeId};
 
@@ -59,6 +59,27 @@ impl<'a> Finder<'a> {
         readers.retain(|used| is_near && used.file() == self.file && !is_logged_to(used));
         self.add_uses(&writers, "sets", &member.1.name, if is_near { 2 } else { 4 });
         self.add_uses(&readers, "uses", &member.1.name, 4);
+    }
+
+    /// When a call is gone, so are its writes, and their readers may have relied on them.
+    pub(super) fn users_of_what_it_sets(&mut self, callee: Declared<'a>) {
+        let set = self.entry(callee).subtree().filter(|own| is_written(*own)).filter_map(meant_by);
+        for member in set.take(USERS) {
+            self.users(member, 3);
+        }
+    }
+
+    /// A designer's field is declared in generated code, so its uses are known by their names, as in `list.Items`.
+    pub(super) fn users_of_a_control(&mut self, used: Expr<'a>) {
+        let is_a_control =
+            |own: &Expr<'a>| own.is(Kind::Name) && own.field().is_none() && !own.name().starts_with(char::is_uppercase);
+        let Some(control) = used.receiver().filter(|own| used.is(Kind::Member) && is_a_control(own)) else { return };
+        if self.inherited.insert((control.name().into(), used.name().into())) {
+            let namesakes = self.index.entry(self.file, 0).named(used.name()).take(NAMESAKES);
+            let uses: Vec<Expr<'a>> =
+                namesakes.filter(|own| own.is_same(used) && own.member() != used.member()).collect();
+            self.add_uses(&uses, "uses", &used.code(2), 3);
+        }
     }
 
     /// Where `used` writes a property that a type of the product has from a package, the other users of that.

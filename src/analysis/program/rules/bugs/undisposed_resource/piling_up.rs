@@ -27,6 +27,8 @@ fn leaks(made: Expr<'_>) -> bool {
     let is_local = variable.map_or(made.is(Kind::New) && made.accessed().is_some(), |own| !own.has(Flags::USING));
     let uses = || variable.into_iter().flat_map(Expr::uses).chain(variable.is_none().then_some(made));
     // A timer, a watcher or a window that is not modal goes on working after the member has ended.
+    let is_a_window = || made.has_type(|own| own.extends(|name| name == "Form"));
+    let is_modal = || uses().filter_map(Expr::accessed).any(|own| own.name().starts_with("ShowDialog"));
     let goes_on =
         |access: Expr<'_>| access.name() == "Show" || access.parent().is_some_and(|outer| outer.name() == "+=");
     // What wraps another object holds only what that does.
@@ -35,6 +37,7 @@ fn leaks(made: Expr<'_>) -> bool {
     is_local
         && uses().next().is_some()
         && made.makes_a_disposable()
+        && (!is_a_window() || is_modal())
         && uses().all(|used| used.is_only_used(2) && !used.accessed().is_some_and(goes_on))
         && !TABLE.calls_back.matches(made)
         && !(made.is(Kind::New) && made.argument(0).is_some_and(is_wrapped))
