@@ -312,6 +312,24 @@ fn an_applications_samples_have_notes_and_what_its_signed_in_users_have_fetched_
 }
 
 #[test]
+fn one_segment_of_a_route_in_a_path_is_a_lead_in_a_whole_application() {
+    let api = r#"public class FilesController : Controller
+{
+    [HttpGet("one/{name}")] public string One(string name) => File.ReadAllText(name);
+    [HttpGet("all/{*name}")] public string All(string name) => File.ReadAllText(name);
+}
+"#;
+    let [small, whole] = [20, 100].map(|files| {
+        let repo = application(files);
+        repo.write("Api.cs", api);
+        repo.analyze(&[])
+    });
+    assert_eq!(places(&small), ["Api.cs 3 path-traversal", "Api.cs 4 path-traversal"]);
+    assert_eq!(places(&whole), ["Api.cs 4 path-traversal"]);
+    assert_eq!(rows(&whole["leads"], &["line", "rule"]), ["3 path-traversal"]);
+}
+
+#[test]
 fn a_grpc_service_that_no_host_of_an_application_maps_has_no_outside_client() {
     let service = "public class Worker : Work.WorkBase
 {

@@ -60,6 +60,7 @@ pub struct Weakness {
     pub only_at_the_start: bool,
     pub is_for_a_role: bool,
     pub counts_when_saved: bool,
+    pub needs_a_slash: bool,
     pub is_numeric: bool,
 }
 

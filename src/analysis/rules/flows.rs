@@ -21,7 +21,16 @@ pub fn report<'a>(sink: Expr<'a>, weakness: &'a Weakness, what: &str, harm: &str
             if weakness.is_for_a_role && is_signed_in && found.app.is_whole {
                 flow.doubt = flow.doubt.or(Some(Doubt::Privileged));
             }
-            let verdict = describe(&flow, what, true);
+            let verdict = match weakness.needs_a_slash && found.app.is_whole && is_one_segment(&flow) {
+                true => {
+                    let question = format!(
+                        "{} reaches {what}, and can hold a `\\` though no `/`. Is it checked, or is the server never Windows?",
+                        source_of(&flow)
+                    );
+                    with_steps(Verdict::lead(question), &flow)
+                }
+                false => describe(&flow, what, true),
+            };
             let verdict = if value == given { verdict } else { verdict.with(sink, "it is used here") };
             let verdict = with_its_request(verdict, &flow, found);
             let is_from_an_archive = weakness.sources.matches(flow.steps[0]);
@@ -42,6 +51,12 @@ pub fn report<'a>(sink: Expr<'a>, weakness: &'a Weakness, what: &str, harm: &str
             found.add(value, format!("A client decides {what}, so {harm}"), with_steps(Verdict::lead(question), &flow));
         }
     }
+}
+
+/// Its source is a part of the route, and no catch-all.
+fn is_one_segment(flow: &Flow<'_>) -> bool {
+    let source = flow.steps[0];
+    source.is(Kind::Parameter) && flow.endpoint.is_some_and(|own| own.route.contains(&format!("{{{}}}", source.name())))
 }
 
 /// Where the source lies in a service, such as an upload's name does, this adds the calls that lead there.
