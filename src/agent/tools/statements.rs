@@ -95,7 +95,9 @@ pub fn note_dispute(toolbox: &Toolbox<'_>, ledger: &mut Ledger, given: Value) ->
     let is_an_amendment = dispute.severity.is_some() || message.is_some() || fix.is_some();
     let amend = |found: &mut Finding| {
         found.severity = dispute.severity.map_or(found.severity, Severity::from);
-        found.message = message.unwrap_or(std::mem::take(&mut found.message));
+        if let Some(message) = message {
+            found.message = message;
+        }
         if fix.is_some() {
             // The replacement was the old fix as code.
             (found.fix, found.proposal) = (fix, None);

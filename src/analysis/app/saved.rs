@@ -33,8 +33,7 @@ impl App {
         for map in ["CreateMap", "NewConfig"].into_iter().flat_map(|name| index.calls_named(name)) {
             let types = map.written_type().map(|own| own.arguments).unwrap_or_default();
             let [from, to] = &types[..] else { continue };
-            let is_reversed =
-                std::iter::successors(map.accessed(), |own| own.accessed()).any(|own| own.name() == "ReverseMap");
+            let is_reversed = map.accesses().any(|own| own.name() == "ReverseMap");
             for (from, to) in [(from, to)].into_iter().chain(is_reversed.then_some((to, from))) {
                 let endpoint = from.declarations().iter().find_map(|id| all.get(id)).copied();
                 all.extend(to.declarations().into_iter().filter_map(|id| Some((id, endpoint?))).collect::<Vec<_>>());

@@ -68,7 +68,7 @@ fn registered_by(call: Expr<'_>, usual: Lifetime) -> Option<Service> {
 
 /// `RegisterType<Store>().As<IStore>().SingleInstance()`
 fn registered_with_autofac(call: Expr<'_>) -> Option<Service> {
-    let steps: Vec<Expr<'_>> = std::iter::successors(call.accessed(), |own| own.accessed()).collect();
+    let steps: Vec<Expr<'_>> = call.accesses().collect();
     let only_type = |step: Expr<'_>| {
         let [own] = &step.written_type()?.arguments[..] else { return None };
         Some((own.name.to_owned(), own.declarations().first().copied()))

@@ -97,9 +97,7 @@ impl<'a> Expr<'a> {
         let Some(declared) = self.declaration() else { return Vec::new() };
         let uses =
             declared.named_until(self.name(), self).take(STEPS).filter(|used| used.declaration() == Some(declared));
-        let chained = |used: Self| {
-            std::iter::successors(used.accessed(), |call| call.accessed()).take_while(|call| TABLE.fills.matches(*call))
-        };
+        let chained = |used: Self| used.accesses().take_while(|call| TABLE.fills.matches(*call));
         uses.flat_map(chained).filter(|call| call.can_reach(self)).collect()
     }
 

@@ -10,6 +10,10 @@ pub fn report<'a>(sink: Expr<'a>, weakness: &'a Weakness, what: &str, harm: &str
     for given in weakness.sinks.values(sink).into_iter().filter(|_| sink.target().is_none()) {
         for value in taint::values_for(given, weakness, found.app) {
             let Some(mut flow) = found.flow_to(value, weakness) else { continue };
+            let is_from_an_archive = weakness.sources.matches(flow.steps[0]);
+            if is_from_an_archive && !TABLE.unpacks.matches(sink) {
+                continue;
+            }
             // What somebody has signed in to store is a setting too.
             let is_signed_in = flow.endpoint.is_some_and(|own| !own.access.is_open());
             let is_a_setting =
@@ -33,10 +37,6 @@ pub fn report<'a>(sink: Expr<'a>, weakness: &'a Weakness, what: &str, harm: &str
             };
             let verdict = if value == given { verdict } else { verdict.with(sink, "it is used here") };
             let verdict = with_its_request(verdict, &flow, found);
-            let is_from_an_archive = weakness.sources.matches(flow.steps[0]);
-            if is_from_an_archive && !TABLE.unpacks.matches(sink) {
-                continue;
-            }
             let who = if is_from_an_archive { "An archive" } else { "A client" };
             found.add(value, format!("{who} decides {what}, so {harm}"), verdict);
         }

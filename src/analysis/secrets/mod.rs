@@ -15,7 +15,7 @@ use secrecy::SecretString;
 
 pub use shapes::{Secret, find};
 pub use values::is_hole;
-pub use words::{Telling, is_label, is_one_of, is_random, words_of};
+pub use words::{Telling, is_label, is_one_of, is_random, says_one_of, words_of};
 
 pub const MASK: &str = "[masked]";
 

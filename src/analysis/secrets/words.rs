@@ -57,6 +57,11 @@ pub fn is_one_of(words: &str, word: &str) -> bool {
     words.split('|').any(|known| known == word)
 }
 
+/// One of the words of the name is among these, which `|` separates.
+pub fn says_one_of(words: &str, name: &str) -> bool {
+    words_of(name).iter().any(|word| is_one_of(words, word))
+}
+
 /// The words of a name in lower case, however they are joined. Digits are left out.
 pub fn words_of(name: &str) -> Vec<String> {
     let (mut words, mut previous) = (Vec::<String>::new(), ' ');
@@ -105,7 +110,7 @@ pub fn is_label(name: &str, value: &str) -> bool {
         LazyLock::new(|| compile(r"^(?:[A-Za-z]{0,5}[-._]?\d+|[[:xdigit:]]{8}(?:-[[:xdigit:]]{4,12}){4})$"));
     const EVENTS: &str = "error|err|invalid|wrong|bad|incorrect|expired|missing|weak|empty|short|change|reset|forgot|\
         update|set|verify|confirm|require|revoke|revoked";
-    let names_an_event = words_of(name).iter().any(|word| is_one_of(EVENTS, word));
+    let names_an_event = says_one_of(EVENTS, name);
     // Scripts without spaces write a whole sentence as one word.
     let is_sentence = value.chars().filter(|character| !character.is_ascii()).count() * 2 > value.chars().count();
     let value = value.as_bytes();

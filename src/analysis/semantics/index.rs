@@ -11,8 +11,7 @@ use super::memo::Memo;
 use super::outline::{Signature, TypeOutline, name_key};
 use super::reach::Reach;
 use super::test_code;
-use crate::text::folder_of;
-use crate::text::folders_above;
+use crate::text::{folder_of, folders_above};
 use crate::workspace::projects::Project;
 
 /// A type by its file, and its place in that file's outline.

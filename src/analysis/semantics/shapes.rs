@@ -24,6 +24,11 @@ impl<'a> Expr<'a> {
         self.parent().filter(|outer| outer.receiver() == Some(self))
     }
 
+    /// What is chained onto it: `B()` and then `C()` for the `a` of `a.B().C()`.
+    pub fn accesses(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(self.accessed(), |link| link.accessed())
+    }
+
     /// Itself, its receiver, the receiver of that, and so on.
     pub fn chain(self) -> impl Iterator<Item = Self> {
         std::iter::successors(Some(self), |link| link.receiver())

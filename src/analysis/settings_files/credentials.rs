@@ -9,7 +9,9 @@ use secrecy::SecretString;
 
 use super::{Role, is_name, mask_values, pieces};
 use crate::analysis::rules::Rule;
-use crate::analysis::secrets::{self, MASK, Telling, compile, is_hole, is_label, is_one_of, is_random, words_of};
+use crate::analysis::secrets::{
+    self, MASK, Telling, compile, is_hole, is_label, is_one_of, is_random, says_one_of, words_of,
+};
 use crate::finding::{Finding, Severity};
 use crate::text::{clip, folder_of, name_of};
 
@@ -157,7 +159,7 @@ fn is_for_signing(key: &str) -> bool {
 /// Keys that are meant to be handed out, and hashes.
 fn is_public(key: &str) -> bool {
     const OPEN: &str = "public|publishable|site|instrumentation|license|licence|hashed|encrypted";
-    words_of(key).iter().any(|word| is_one_of(OPEN, word))
+    says_one_of(OPEN, key)
 }
 
 fn is_real(key: &str, value: &str) -> bool {

@@ -3,7 +3,7 @@
 use super::{arguments_for, checks};
 use crate::analysis::app::App;
 use crate::analysis::flow::{Piece, Weakness};
-use crate::analysis::secrets::{is_one_of, words_of};
+use crate::analysis::secrets::says_one_of;
 use crate::analysis::semantics::{Expr, Flags, Kind};
 
 /// A data object's text that is a part of a value, uncleaned and untested, here or in a caller.
@@ -37,8 +37,7 @@ fn is_of_a_data_object(text: Expr<'_>) -> bool {
     let is_plain =
         |own: Expr<'_>| own.results().next().is_none() && !own.has(Flags::STATIC | Flags::CONST | Flags::READONLY);
     // Whoever runs the application sets it up.
-    let says_setting =
-        |name: &str| words_of(name).iter().any(|word| is_one_of("settings|setting|options|config|configuration", word));
+    let says_setting = |name: &str| says_one_of("settings|setting|options|config|configuration", name);
     let is_a_setting = |link: Expr<'_>| says_setting(link.name()) || link.has_type(|own| says_setting(own.name));
     text.field().is_some_and(|own| is_plain(own) && own.has_type(|own| own.name == "string"))
         && !text.chain().any(is_a_setting)

@@ -27,8 +27,9 @@ impl<'a> Search<'a> {
                 None => {}
             }
         }
-        if let put @ [_, ..] = &bags::values_put_in(value, self.app)[..]
-            && let Some(stored) = way.through_a_field().filter(|_| self.through_fields)
+        if self.through_fields
+            && let put @ [_, ..] = &bags::values_put_in(value, self.app)[..]
+            && let Some(stored) = way.through_a_field()
         {
             self.follow_all(put.iter().copied(), &Way { calls: Vec::new(), ..stored });
         }

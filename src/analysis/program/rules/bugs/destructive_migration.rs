@@ -33,19 +33,21 @@ fn check<'a>(up: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let text = |step: Expr<'a>, name: &str, position: usize| {
         step.given(name).or(step.argument(position)).and_then(Expr::constant_text)
     };
-    for sql in steps.iter().copied().filter(|step| step.name() == "Sql").take(1) {
+    let first_sql = steps.iter().position(|step| step.name() == "Sql");
+    let (before_sql, from_sql) = steps.split_at(first_sql.unwrap_or(steps.len()));
+    if let Some(&sql) = from_sql.first() {
         let statement = text(sql, "sql", 0).unwrap_or_default().trim_start().to_ascii_uppercase();
         if ["DELETE ", "TRUNCATE ", "DROP TABLE "].iter().any(|verb| statement.starts_with(verb)) {
             found.add(sql, "This deletes rows for good, and nothing copies them first", Verdict::note());
         }
     }
-    for narrowed in steps.iter().copied().take_while(|step| step.name() != "Sql").filter(|step| is_narrowed(*step)) {
+    for narrowed in before_sql.iter().copied().filter(|step| is_narrowed(*step)) {
         let column = text(narrowed, "name", 0).unwrap_or_default();
         let message =
             format!("This makes the column `{column}` smaller, so longer values are cut or stop the migration");
         found.add(narrowed, message, Verdict::note());
     }
-    for drop in steps.iter().copied().take_while(|step| step.name() != "Sql") {
+    for &drop in before_sql {
         let (dropped, replacement) = match drop.name() {
             "DropColumn" => {
                 let table = text(drop, "table", 1)?;

@@ -1,6 +1,6 @@
 use crate::analysis::flow::{Piece, TABLE};
 use crate::analysis::rules::{Found, Rule, Search, Verdict, flows};
-use crate::analysis::secrets::{is_one_of, words_of};
+use crate::analysis::secrets::says_one_of;
 use crate::analysis::semantics::{Expr, Kind};
 use crate::analysis::taint;
 use crate::finding::Severity;
@@ -41,9 +41,7 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 
 /// A text that varies, and is not called a pattern.
 fn is_plain_text<'a>(value: Expr<'a>, found: &Found<'a>) -> bool {
-    let is_called_one = |own: Expr<'a>| {
-        words_of(own.name()).iter().any(|word| is_one_of("pattern|regex|regexp|expression|escaped", word))
-    };
+    let is_called_one = |own: Expr<'a>| says_one_of("pattern|regex|regexp|expression|escaped", own.name());
     value.has_type(|own| own.name == "string")
         && !value.chain().any(is_called_one)
         && taint::open_text(value, &TABLE.regex, found.app).is_some()

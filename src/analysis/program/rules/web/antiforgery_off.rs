@@ -53,9 +53,8 @@ fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
             family.iter().copied().filter(|(own, handler)| !own.access.is_open() && is_unchecked(*handler))
         {
             let title = endpoint.title();
-            let mut conventions = std::iter::successors(index.at(endpoint.place).accessed(), |call| call.accessed());
             let is_switched_off = handler.attribute("IgnoreAntiforgeryToken").is_some()
-                || conventions.any(|call| call.name() == "DisableAntiforgery");
+                || index.at(endpoint.place).accesses().any(|call| call.name() == "DisableAntiforgery");
             let writes = || found.app.find_within(handler, 3, |own| TABLE.writes.matches(own)).is_some();
             let redirects = || handler.subtree().any(|own| own.name().starts_with("Redirect"));
             let may_change_something = || redirects() || writes();

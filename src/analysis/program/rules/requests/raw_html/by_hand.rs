@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::analysis::flow::{Piece, TABLE};
 use crate::analysis::rules::{Found, Verdict};
-use crate::analysis::secrets::{is_one_of, words_of};
+use crate::analysis::secrets::says_one_of;
 use crate::analysis::semantics::{Expr, Flags, Kind};
 use crate::analysis::taint::{self, Doubt};
 use crate::finding::Finding;
@@ -70,9 +70,7 @@ fn kept_text<'a>(hole: Expr<'a>, callers: u32, found: &Found<'a>) -> Option<Expr
         .field()
         .filter(|own| (own.has(Flags::PUBLIC) || own.is(Kind::Parameter)) && !own.has(Flags::STATIC | Flags::CONST))?;
     // Administrators name the site, and may put scripts on it anyway.
-    let is_a_setting = value
-        .chain()
-        .any(|link| words_of(link.name()).iter().any(|word| is_one_of("site|store|settings|options|config", word)));
+    let is_a_setting = value.chain().any(|link| says_one_of("site|store|settings|options|config", link.name()));
     let is_text = value.is(Kind::Member) && property.has_type(|own| own.name == "string");
     (is_a_persons_text && is_text && !is_a_setting).then_some(value)
 }

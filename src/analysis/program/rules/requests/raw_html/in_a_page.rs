@@ -2,7 +2,7 @@
 
 use crate::analysis::flow::TABLE;
 use crate::analysis::rules::{Found, Verdict};
-use crate::analysis::secrets::{is_one_of, words_of};
+use crate::analysis::secrets::says_one_of;
 use crate::analysis::semantics::{Expr, Kind};
 use crate::analysis::taint;
 use crate::finding::Finding;
@@ -51,6 +51,7 @@ fn is_unescaped_json(value: Expr<'_>, calls: u32) -> bool {
 
 /// Its name says that somebody has made it for this.
 fn is_meant_as_markup(value: Expr<'_>) -> bool {
-    let says_so = |word: &String| is_one_of("script|scripts|css|svg|icon|json|sanitized|safe|encoded|html|url", word);
-    value.chain().any(|link| words_of(link.name()).iter().any(says_so))
+    value
+        .chain()
+        .any(|link| says_one_of("script|scripts|css|svg|icon|json|sanitized|safe|encoded|html|url", link.name()))
 }
