@@ -15,6 +15,9 @@ pub fn client(server: &Url, headers: HeaderMap, ca_file: Option<&Path>) -> Resul
         .user_agent(concat!("sterling/", env!("CARGO_PKG_VERSION")))
         .default_headers(headers)
         .connect_timeout(Duration::from_secs(10))
+        // llama.cpp promises to keep a connection, and closes it after a stream. A request that is
+        // lost that way cannot be told from one that was served, so it would be billed and repeated.
+        .pool_max_idle_per_host(0)
         // A redirect could carry the key, and the source, to a host that nobody named.
         .redirect(redirect::Policy::none());
     if is_loopback(server) {

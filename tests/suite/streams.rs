@@ -43,6 +43,20 @@ fn thinking_that_is_counted_beside_the_completion_is_billed() {
     assert_eq!(Repo::cart().review(&server, &["--max-iterations", "1"]).json()["run"]["output_tokens"], 730);
 }
 
+#[test]
+fn a_connection_that_the_server_closes_late_costs_no_request() {
+    let reply = |function: Value| {
+        let message = json!({"tool_calls": [{"id": "a", "function": function}]});
+        let usage = json!({"prompt_tokens": 1_500, "completion_tokens": 30});
+        let body = json!({"choices": [{"message": message, "finish_reason": "tool_calls"}], "usage": usage});
+        Step::Raw(Response { lingers: true, ..Response::json(200, body) })
+    };
+    let calls = [call("list_files", json!({})), call("write_report", json!({"summary": "Fine.", "done": true}))];
+    let ran = Repo::cart().review(&Server::scripted(calls.map(reply)), &[]).exits(0);
+    assert!(!ran.stderr.contains("trying again"), "{}", ran.stderr);
+    assert_eq!(rows(&json!([ran.json()["run"]]), &["input_tokens", "tokens_estimated"]), ["3000 false"]);
+}
+
 /// For each protocol and each part of a reply: the model's key, what opens the stream, and one piece of `text`.
 fn pieces(text: &str) -> Vec<(&'static str, Value, Value)> {
     let call = |function: Value| delta(json!({"tool_calls": [{"index": 0, "id": "a", "function": function}]}));

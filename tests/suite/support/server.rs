@@ -30,6 +30,8 @@ pub struct Response {
     pub stalls: bool,
     /// Send the body a few bytes at a time.
     pub trickles: bool,
+    /// Promise to keep the connection open, and close it on the next request.
+    pub lingers: bool,
 }
 
 impl Response {
@@ -143,7 +145,11 @@ fn write_response(mut stream: TcpStream, response: &Response) -> std::io::Result
     stream.set_nodelay(true)?;
     if response.status > 0 {
         let headers: String = response.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-        stream.write_all(format!("HTTP/1.1 {} X\r\n{headers}connection: close\r\n\r\n", response.status).as_bytes())?;
+        let end = match response.lingers {
+            true => format!("content-length: {}", response.body.len()),
+            false => "connection: close".into(),
+        };
+        stream.write_all(format!("HTTP/1.1 {} X\r\n{headers}{end}\r\n\r\n", response.status).as_bytes())?;
     }
     for piece in response.body.chunks(if response.trickles { 3 } else { 1 << 20 }) {
         stream.write_all(piece)?;
@@ -153,6 +159,9 @@ fn write_response(mut stream: TcpStream, response: &Response) -> std::io::Result
     }
     if response.stalls {
         std::io::copy(&mut stream, &mut std::io::sink())?;
+    }
+    if response.lingers {
+        read_request(&stream);
     }
     Ok(())
 }
