@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::analysis::Index;
+use crate::analysis::program::Program;
 use crate::analysis::program::rules::projects::findings;
 use crate::finding::Finding;
 use crate::workspace::projects::{self, Project};
@@ -18,11 +18,16 @@ pub struct ProjectFiles {
 
 impl ProjectFiles {
     /// The projects that have code under review.
-    pub(super) fn of_directory(index: &Index, in_scope: &[bool], workspace: &Workspace, own: &Conventions) -> Self {
+    pub(super) fn of_directory(program: &Program, in_scope: &[bool], workspace: &Workspace, own: &Conventions) -> Self {
+        let Program { index, app, .. } = program;
         let owners = (0..in_scope.len()).filter(|file| in_scope[*file]).filter_map(|file| index.project_of(file));
         let paths: HashSet<String> = owners.map(|project| project.path.clone()).collect();
         let projects: Vec<Project> = index.projects.iter().filter(|own| paths.contains(&own.path)).cloned().collect();
-        Self { paths, findings: on_their_lines(findings(&projects, &own.layers), workspace), ..Self::default() }
+        // A program on its users' machines is tied to the runtime that they have. A server's is the team's to choose.
+        let serving = || app.endpoints.iter().filter_map(|own| index.project_of(own.place.file()));
+        let is_exposed = |project: &Project| !app.is_whole || serving().any(|own| own.path == project.path);
+        let findings = on_their_lines(findings(&projects, &own.layers, &is_exposed), workspace);
+        Self { paths, findings, ..Self::default() }
     }
 
     /// An edit of a shared props file bears on all projects, so all are compared.
@@ -30,8 +35,8 @@ impl ProjectFiles {
         if !files.iter().any(|file| Kind::of(&file.path) == Some(Kind::Project)) {
             return Self::default();
         }
-        let findings_at_base = findings(&projects::load_before(workspace, files), &own.layers);
-        let findings = on_their_lines(findings(head, &own.layers), workspace);
+        let findings_at_base = findings(&projects::load_before(workspace, files), &own.layers, &|_| true);
+        let findings = on_their_lines(findings(head, &own.layers, &|_| true), workspace);
         // They are paired by what they are about, since their lines at the base are not looked up.
         let findings_at_base = findings_at_base.into_iter().map(|found| Finding { line: 0, ..found }).collect();
         Self { findings, findings_at_base, ..Self::default() }

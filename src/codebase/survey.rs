@@ -73,7 +73,7 @@ impl Survey {
                 concerns(&file.path, is_wanted) && !excluded.matches(&file.path) && !conventions.excludes(&file.path);
         }
         let (design, texts) = (Design::of(&program.index, &in_scope, &history), Default::default());
-        let project_files = ProjectFiles::of_directory(&program.index, &in_scope, &workspace, &conventions);
+        let project_files = ProjectFiles::of_directory(&program, &in_scope, &workspace, &conventions);
         Ok(Codebase {
             workspace,
             conventions,

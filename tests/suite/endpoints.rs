@@ -70,6 +70,38 @@ app.MapGet("/b", () => 1).AllowAnonymous();"#;
 }
 
 #[test]
+fn a_filter_for_exceptions_lets_everybody_in() {
+    let code = r#"
+class UnauthorizedAccessFilter : ExceptionFilterAttribute { }
+[UnauthorizedAccessFilter] public class ToolsController : Controller { public void Get() { } }"#;
+    assert_eq!(endpoints(&[("Api.cs", code)]), ["ANY /Tools/Get anonymous"]);
+}
+
+#[test]
+fn the_libraries_of_one_program_share_its_set_up() {
+    let project = |output: &str, used: &[&str]| {
+        let references: String =
+            used.iter().map(|name| format!(r#"<ProjectReference Include="../{name}/{name}.csproj" />"#)).collect();
+        format!(
+            r#"<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><OutputType>{output}</OutputType></PropertyGroup><ItemGroup>{references}</ItemGroup></Project>"#
+        )
+    };
+    let setup =
+        "class Setup { void Add(AuthorizationOptions options) => options.FallbackPolicy = options.DefaultPolicy; }";
+    let files = [
+        ("Setup/Setup.csproj", &*project("Library", &[])),
+        ("Setup/Setup.cs", setup),
+        ("Orders/Orders.csproj", &project("Library", &[])),
+        ("Orders/Api.cs", "public class OrdersController : Controller { public void Get() { } }"),
+        ("Shop/Shop.csproj", &project("Exe", &["Setup", "Orders"])),
+        ("Status/Status.csproj", &project("Exe", &[])),
+        ("Status/Api.cs", "public class StatusController : Controller { public void Get() { } }"),
+        ("Launcher/Launcher.csproj", &project("Exe", &["Shop", "Status"])),
+    ];
+    assert_eq!(endpoints(&files), ["ANY /Orders/Get authenticated", "ANY /Status/Get anonymous"]);
+}
+
+#[test]
 fn pages_hubs_services_and_functions_are_endpoints() {
     let remote = r#"
 [Authorize] class Chat : Hub { public void Send(string text) { } public override Task OnConnectedAsync() => null; }

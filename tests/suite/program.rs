@@ -329,6 +329,66 @@ fn one_segment_of_a_route_in_a_path_is_a_lead_in_a_whole_application() {
     assert_eq!(rows(&whole["leads"], &["line", "rule"]), ["3 path-traversal"]);
 }
 
+/// The line and the severity of each result of some code, which is a `lead` where it has none.
+fn standing(code: &str, files: usize) -> Vec<String> {
+    let repo = application(files);
+    repo.write("Api.cs", code);
+    let report = repo.analyze(&[]);
+    let leads = rows(&report["leads"], &["line"]).into_iter().map(|line| format!("{line} lead"));
+    let mut all: Vec<String> = rows(&report["findings"], &["line", "severity"]).into_iter().chain(leads).collect();
+    all.sort();
+    all
+}
+
+#[test]
+fn what_only_a_post_or_an_undeclared_gate_lets_in_is_a_lead_in_a_whole_application() {
+    let api = r#"public class AccountController(HttpClient client) : Controller
+{
+    [HttpPost] public object Leave(string next) => Redirect(next);
+    [HttpPost] public object Enter(string returnUrl) => Redirect(returnUrl);
+    [HttpGet] public object Form(string returnUrl) => View(returnUrl);
+    [HttpGet] public object Fetch(string url) => client.GetAsync(url);
+}
+"#;
+    assert_eq!(standing(api, 20), ["3 warning", "4 warning", "6 warning"]);
+    assert_eq!(standing(api, 100), ["3 lead", "4 warning", "6 lead"]);
+    assert_eq!(
+        standing(&api.replace("[HttpGet] public object Form", "[Authorize] public object Form"), 100)[2],
+        "6 warning"
+    );
+}
+
+#[test]
+fn a_slip_that_has_shipped_warns_only_where_its_harm_is_shown() {
+    let api = r#"public class ShopController(ShopContext db, ILogger log) : Controller
+{
+    public async Task Save() { db.SaveChangesAsync(); await Task.Yield(); }
+    public async Task Tell(StreamWriter to) { to.FlushAsync(); await Task.Yield(); }
+    public void Enter(string password) => log.LogInformation("Tried {Password}", password);
+    public void Call(string apiKey) => log.LogInformation("Used {Key}", apiKey);
+    public void Try() { try { db.SaveChanges(); } catch { } }
+    public bool Has(List<int> all, int state) => all.Count >= 0;
+    public bool Is(int state) => state != 1 || state != 2;
+}
+class ShopContext : DbContext { }
+"#;
+    assert_eq!(standing(api, 20), (3..10).map(|line| format!("{line} warning")).collect::<Vec<_>>());
+    assert_eq!(standing(api, 100), ["3 warning", "4 info", "5 warning", "6 info", "7 info", "8 info", "9 warning"]);
+}
+
+#[test]
+fn an_old_runtime_warns_in_a_whole_application_only_where_it_serves() {
+    let repo = application(100);
+    let properties = "<OutputType>Exe</OutputType><TargetFramework>net6.0</TargetFramework>";
+    repo.write(
+        "App.csproj",
+        format!(r#"<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>{properties}</PropertyGroup></Project>"#),
+    );
+    assert_eq!(rows(&repo.analyze(&[])["findings"], &["rule", "severity"]), ["end-of-life-framework info"]);
+    repo.write("Program.cs", r#"app.MapGet("/", () => 1);"#);
+    assert_eq!(rows(&repo.analyze(&[])["findings"], &["rule", "severity"]), ["end-of-life-framework warning"]);
+}
+
 #[test]
 fn a_grpc_service_that_no_host_of_an_application_maps_has_no_outside_client() {
     let service = "public class Worker : Work.WorkBase

@@ -46,6 +46,11 @@ impl Access {
             .join("; ")
     }
 
+    /// For a message. Middleware or a gateway may still turn away a caller of whom nothing is declared.
+    pub fn in_words(&self) -> String {
+        if self.is_open() && !self.allows_anonymous { "no authorization declared".into() } else { self.describe() }
+    }
+
     pub(super) fn by_filter(name: &str) -> Self {
         Self { filters: [name.to_owned()].into(), ..Self::default() }
     }
@@ -116,7 +121,8 @@ fn filter_in(adding: Expr<'_>) -> Option<String> {
         return turns_callers_away(adding).then(|| "(in code)".into());
     };
     let is_for_access = |name: &str| name.contains("Authoriz") || name.contains("Permission");
-    let is_a_filter = || filter.extends(|name| name.contains("Filter"));
+    // What handles an exception comes after the caller has got in.
+    let is_a_filter = || filter.extends(|name| name.contains("Filter") && !name.contains("Exception"));
     let inner_filters = || {
         filter.entries().into_iter().flat_map(Expr::subtree).filter_map(|own| own.of_kind(Kind::TypeOf)?.written_type())
     };

@@ -1,6 +1,6 @@
 //! What is registered with the dependency container, and for how long an instance lives.
 
-use crate::analysis::semantics::{Expr, Index, Kind, Place, Type, TypeId};
+use crate::analysis::semantics::{Expr, Index, Kind, Place, Type, TypeId, TypeKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Lifetime {
@@ -9,10 +9,12 @@ pub enum Lifetime {
     Transient,
 }
 
-const REGISTERS: [(&str, Lifetime); 9] = [
+const REGISTERS: [(&str, Lifetime); 11] = [
     ("AddSingleton", Lifetime::Singleton),
     ("TryAddSingleton", Lifetime::Singleton),
     ("AddHostedService", Lifetime::Singleton),
+    ("Singleton", Lifetime::Singleton),
+    ("Scoped", Lifetime::Scoped),
     ("AddScoped", Lifetime::Scoped),
     ("TryAddScoped", Lifetime::Scoped),
     ("AddDbContext", Lifetime::Scoped),
@@ -39,11 +41,15 @@ pub(super) fn all(index: &Index) -> Vec<Service> {
         REGISTERS.into_iter().flat_map(|(name, lifetime)| index.calls_named(name).map(move |call| (call, lifetime)));
     let mut services: Vec<Service> = calls.filter_map(|(call, lifetime)| registered_by(call, lifetime)).collect();
     services.extend(index.calls_named("RegisterType").filter_map(registered_with_autofac));
+    services
+        .extend((0..index.files.len()).filter(|file| !index.is_test(*file)).flat_map(|file| marked_in(index, file)));
     services.sort_by_key(|service| service.place);
     services
 }
 
 fn registered_by(call: Expr<'_>, usual: Lifetime) -> Option<Service> {
+    let is_a_descriptor = || call.receiver().is_some_and(|own| own.name() == "ServiceDescriptor");
+    (call.name().contains("Add") || is_a_descriptor()).then_some(())?;
     let mut types = call.written_type().map(|own| own.arguments).unwrap_or_default();
     types.extend(call.arguments().filter_map(|argument| argument.of_kind(Kind::TypeOf)?.written_type()));
     let factory =
@@ -83,4 +89,32 @@ fn registered_with_autofac(call: Expr<'_>) -> Option<Service> {
     });
     let lifetime = lifetime.unwrap_or(Lifetime::Transient);
     Some(Service { name, service, implementation, is_built_by_the_container: true, lifetime, place: call.place() })
+}
+
+/// A scan of the assembly registers the classes that have a marker such as `ISingletonDependency`, themselves or by
+/// the interface that they are named after.
+fn marked_in(index: &Index, file: usize) -> impl Iterator<Item = Service> {
+    let marker_of = |id: TypeId| {
+        let words = index.outline(id).bases.iter().filter_map(|base| base.name.strip_prefix('I'));
+        words.map(|own| own.trim_end_matches("Dependency").trim_end_matches("Service")).find_map(|word| match word {
+            "Singleton" => Some(Lifetime::Singleton),
+            "Scoped" => Some(Lifetime::Scoped),
+            "Transient" => Some(Lifetime::Transient),
+            _ => None,
+        })
+    };
+    index.types_in(file).filter_map(move |id| {
+        let class = Some(index.outline(id)).filter(|own| own.kind == TypeKind::Concrete)?;
+        let interface = class.bases.iter().find(|base| base.name.strip_prefix('I') == Some(&class.name));
+        let service = interface.and_then(|own| index.types_named(&own.name, file).first().copied()).unwrap_or(id);
+        let lifetime = marker_of(id).or_else(|| marker_of(service))?;
+        Some(Service {
+            name: index.outline(service).name.to_string(),
+            service: Some(service),
+            implementation: Some(id),
+            is_built_by_the_container: true,
+            lifetime,
+            place: index.entry(file, class.entry).place(),
+        })
+    })
 }

@@ -50,7 +50,10 @@ impl<'a> Expr<'a> {
                 holes(self.arguments().collect())
             }
             (Kind::Call, "Format" | "AppendFormat") => self.formatted(),
-            (Kind::Call, "ToString") if self.receiver()?.has_type(|own| own.name == "StringBuilder") => {
+            (Kind::Call, "Create") if self.receiver()?.name() == "FormattableStringFactory" => self.formatted(),
+            (Kind::Call, "ToString")
+                if self.receiver()?.has_type(|own| matches!(own.name, "StringBuilder" | "FormattableString")) =>
+            {
                 holes(vec![self.receiver()?])
             }
             (Kind::New, _) if self.has_type(|own| own.name == "StringBuilder") => {

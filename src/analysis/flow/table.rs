@@ -56,11 +56,13 @@ pub struct Weakness {
     pub cleaners: Patterns,
     pub signs_of_cleaning: Patterns,
     pub guards: Patterns,
+    pub looks_past: Patterns,
     pub characters: String,
     pub only_at_the_start: bool,
     pub is_for_a_role: bool,
     pub counts_when_saved: bool,
     pub needs_a_slash: bool,
+    pub needs_a_link: bool,
     pub is_numeric: bool,
 }
 

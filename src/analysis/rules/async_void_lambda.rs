@@ -14,7 +14,8 @@ pub const RULE: Rule = Rule {
     bad: "void Send(List<Mail> all) => all.ForEach(async mail => await mail.SendAsync());",
     good: "async Task Send(List<Mail> all) { foreach (var mail in all) await mail.SendAsync(); }",
     quiet: "a callee that is not known to take an `Action`, event subscriptions, test code that asserts nothing in it, and a lambda that \
-        catches what it throws. It is a note where the `Action` is kept for later, as a command's or a timer's is.",
+        catches what it throws. It is a note where the `Action` is kept for later, as a command's or a timer's is. \
+        In a whole application it is a note once it has shipped, unless a request gets to the loop.",
     search: Search::Syntax { kinds: &["lambda_expression", "anonymous_method_expression"], check, confirm },
 };
 
@@ -36,11 +37,10 @@ fn confirm<'a>(lambda: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     if call.is_some_and(|call| {
         TABLE.takes_an_action.matches(call) && call.verb() == call.name() && call.target().is_none()
     }) {
-        let is_harmful = call?.is(Kind::Call);
-        return Some(if is_harmful && guards_itself {
-            Verdict::fault_until_shipped(found.app)
-        } else {
-            Verdict::fault_if(is_harmful)
+        return Some(match call?.is(Kind::Call) {
+            true if guards_itself => Verdict::fault_until_shipped(found.app),
+            true => Verdict::fault_until_shipped_unless_served(call?, found.app),
+            false => Verdict::note(),
         });
     }
     lambda.expected_type().filter(|own| own.is_framework(&["Action"]) && !lambda.is_test() && !guards_itself)?;
@@ -49,7 +49,7 @@ fn confirm<'a>(lambda: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     let runs = |used: &Expr<'a>| used.accessed().is_some() && used.function() == parameter.and_then(Expr::parent);
     let uses = || parameter.into_iter().flat_map(Expr::uses);
     Some(match uses().find(runs).filter(|_| uses().all(|used| used.passed_to().is_none())) {
-        Some(run) => Verdict::fault().with(run, "it is run here, and not awaited"),
+        Some(run) => Verdict::fault_until_shipped(found.app).with(run, "it is run here, and not awaited"),
         None => Verdict::note(),
     })
 }

@@ -48,11 +48,9 @@ pub fn confirm<'a>(clause: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     if calls.peek().is_some() && calls.all(|call| TABLE.cleans_up.matches(call) && call.target().is_none()) {
         return Some(Verdict::exempt("it is cleaning up"));
     }
-    let tells_its_caller = clause.results().any(|own| own.is_literal("false"));
     Some(match found.app.find_within(body, 1, |own| TABLE.writes.matches(own)) {
         Some(write) => {
-            let verdict = Verdict::fault_until_shipped_unless(!tells_its_caller, found.app);
-            verdict.with(write, "this write can fail without anybody knowing")
+            Verdict::fault_until_shipped(found.app).with(write, "this write can fail without anybody knowing")
         }
         None => Verdict::note(),
     })

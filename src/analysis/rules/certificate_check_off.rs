@@ -13,7 +13,8 @@ pub const RULE: Rule = Rule {
     good: "void Set(HttpClientHandler handler) => handler.ServerCertificateCustomValidationCallback = (_, _, _, errors) => errors == 0;",
     quiet: "a callback with a real condition, one that is set only under an `if` or an `#if`, and test code. It is a \
         note in a member such as `SkipCertificateValidation`, and for a client that is named for loopback. For a \
-        single client it is an error where it is new, and a note once it has shipped.",
+        single client it is an error where it is new, and a note once it has shipped. In a whole application, so it is \
+        for the whole process.",
     search: Search::Syntax { kinds: &["assignment_expression", "object_creation_expression"], check, confirm },
 };
 
@@ -27,7 +28,7 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     Some(())
 }
 
-fn confirm<'a>(setting: Expr<'a>, _: &mut Found<'a>) -> Option<Verdict> {
+fn confirm<'a>(setting: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     let given = if setting.is(Kind::New) { setting.argument(2) } else { setting.last_child() }?.origin();
     let callback = given.of_kind(Kind::New).and_then(|delegate| delegate.argument(0)).unwrap_or(given);
     let function = callback.of_kind(Kind::Lambda).or_else(|| callback.method_group());
@@ -51,7 +52,7 @@ fn confirm<'a>(setting: Expr<'a>, _: &mut Found<'a>) -> Option<Verdict> {
     let is_global = setting.mentions("ServicePointManager");
     Some(match is_local || is_named_for_it(setting.member().name()) {
         true => Verdict::note(),
-        false if is_global => Verdict::fault(),
+        false if is_global => Verdict::fault_until_shipped(found.app),
         false => Verdict::fault_if_new(),
     })
 }

@@ -1,8 +1,8 @@
 //! Calls that go to a database, for the rules about them.
 
 use super::Expr;
-use crate::analysis::semantics::Kind;
 use crate::analysis::semantics::framework::is_among;
+use crate::analysis::semantics::{Flags, Kind};
 
 /// What makes Entity Framework run a query.
 const QUERIES: &str = "ToList ToArray ToDictionary ToHashSet First FirstOrDefault Single SingleOrDefault Last \
@@ -16,7 +16,7 @@ pub fn may_reach_a_database(method: &str) -> bool {
     may_run_a_query(method) || matches!(method, "SaveChanges" | "ExecuteNonQuery" | "ExecuteReader" | "ExecuteScalar")
 }
 
-/// The calls of a query from its end back to its table, through locals. An `IQueryable` may be a
+/// The calls of a query from its end back to its table, through locals and a repository's methods. An `IQueryable` may be a
 /// list in disguise, so one that does not start at a table is none.
 pub fn query_steps(query: Expr<'_>) -> Option<Vec<Expr<'_>>> {
     let mut steps = Vec::new();
@@ -26,11 +26,19 @@ pub fn query_steps(query: Expr<'_>) -> Option<Vec<Expr<'_>>> {
         steps.push(step);
         step = match step.kind() {
             Kind::Local => step.definitions().first()?.defined_value()?,
+            _ if let Some(handed_out) = handed_out_by(step) => handed_out,
             _ => step.of_kind(Kind::Call)?.receiver()?,
         };
     }
     steps.push(step);
     Some(steps)
+}
+
+/// The one result of a method or a property of the code's own, or of its one implementation.
+fn handed_out_by(used: Expr<'_>) -> Option<Expr<'_>> {
+    let declared = used.meant().filter(|own| !own.parameters().any(|first| first.has(Flags::THIS)))?;
+    let mut results = [declared].into_iter().chain(declared.overrides()).flat_map(Expr::results);
+    results.next().filter(|_| results.next().is_none())
 }
 
 pub fn reaches_a_database(call: Expr<'_>) -> bool {

@@ -14,7 +14,8 @@ pub const RULE: Rule = Rule {
     good: "void Save() { try { Write(); } catch (IOException e) { Log(e); } }",
     quiet: "a comment in or right above it, a specific exception type, a `when` filter, migrations, and tests unless \
         it hides an assertion. Listed as dropped: cleaning up, handling another failure, and an attempt that another one \
-        follows or whose outcome is tested. It is a note unless the `try` writes to a database.",
+        follows or whose outcome is tested. It is a note unless the `try` writes to a database. \
+        In a whole application it is a note once it has shipped.",
     search: Search::Syntax { kinds: &["catch_clause"], check, confirm },
 };
 

@@ -21,20 +21,8 @@ pub fn report<'a>(sink: Expr<'a>, weakness: &'a Weakness, what: &str, harm: &str
             if weakness.is_for_a_role && is_a_setting {
                 continue;
             }
-            // Many an application is there to call what its users name.
-            if weakness.is_for_a_role && is_signed_in && found.app.is_whole {
-                flow.doubt = flow.doubt.or(Some(Doubt::Privileged));
-            }
-            let verdict = match weakness.needs_a_slash && found.app.is_whole && is_one_segment(&flow) {
-                true => {
-                    let question = format!(
-                        "{} reaches {what}, and can hold a `\\` though no `/`. Is it checked, or is the server never Windows?",
-                        source_of(&flow)
-                    );
-                    with_steps(Verdict::lead(question), &flow)
-                }
-                false => describe(&flow, what, true),
-            };
+            flow.doubt = flow.doubt.or_else(|| taint::doubt_in_an_application(&flow, weakness, found.app));
+            let verdict = describe(&flow, what, true);
             let verdict = if value == given { verdict } else { verdict.with(sink, "it is used here") };
             let verdict = with_its_request(verdict, &flow, found);
             let who = if is_from_an_archive { "An archive" } else { "A client" };
@@ -53,17 +41,11 @@ pub fn report<'a>(sink: Expr<'a>, weakness: &'a Weakness, what: &str, harm: &str
     }
 }
 
-/// Its source is a part of the route, and no catch-all.
-fn is_one_segment(flow: &Flow<'_>) -> bool {
-    let source = flow.steps[0];
-    source.is(Kind::Parameter) && flow.endpoint.is_some_and(|own| own.route.contains(&format!("{{{}}}", source.name())))
-}
-
 /// Where the source lies in a service, such as an upload's name does, this adds the calls that lead there.
 fn with_its_request<'a>(verdict: Verdict, flow: &Flow<'a>, found: &Found<'a>) -> Verdict {
     let path = flow.endpoint.is_none().then(|| found.app.request_path(flow.steps[0], 3)).flatten();
     let Some((endpoint, calls)) = path else { return verdict };
-    let note = format!("{} ({}) gets there by this call", endpoint.title(), endpoint.access.describe());
+    let note = format!("{} ({}) gets there by this call", endpoint.title(), endpoint.access.in_words());
     calls.into_iter().fold(verdict, |verdict, call| verdict.with(call, &note))
 }
 
@@ -81,7 +63,16 @@ pub fn describe(flow: &Flow<'_>, what: &str, trusts_roles: bool) -> Verdict {
         Some(Doubt::Privileged) if trusts_roles => {
             Verdict::lead(format!("{from} reaches {what} unchecked. Is every such caller meant to have that power?"))
         }
-        _ => Verdict::fault(),
+        Some(Doubt::OneSegment) => Verdict::lead(format!(
+            "{from} reaches {what}, and can hold a `\\` though no `/`. Is it checked, or is the server never Windows?"
+        )),
+        Some(Doubt::Posted) => Verdict::lead(format!(
+            "{from} reaches {what} unchecked. Can neither a link nor another site's form choose what is posted?"
+        )),
+        Some(Doubt::Ungated) => {
+            Verdict::lead(format!("{from} reaches {what} unchecked. Does other code let only trusted callers in?"))
+        }
+        Some(Doubt::Privileged) | None => Verdict::fault(),
     };
     with_steps(verdict.saying(format!("It comes from {from}")), flow)
 }
@@ -89,7 +80,7 @@ pub fn describe(flow: &Flow<'_>, what: &str, trusts_roles: bool) -> Verdict {
 pub fn source_of(flow: &Flow<'_>) -> String {
     let source = flow.steps[0];
     match flow.endpoint {
-        Some(endpoint) => format!("{} of {} ({})", source.quote(), endpoint.title(), endpoint.access.describe()),
+        Some(endpoint) => format!("{} of {} ({})", source.quote(), endpoint.title(), endpoint.access.in_words()),
         None => source.quote(),
     }
 }

@@ -19,7 +19,8 @@ pub const RULE: Rule = Rule {
         machine or for a container in development; keys in the settings of tests and samples, in the source of a desktop or \
         mobile program, and in a connection string in source that names this machine, are notes. These are still masked. A key that is known only by its name, \
         outside the settings for production, is an error where it is new, and a note once it has shipped. \
-        In a whole application, so is a password there, alone in the source, or in a connection string that names no host on the internet.",
+        In a whole application, so is one in any settings, a password alone in the source, and a connection string \
+        that names no host on the internet.",
     search: Search::Syntax { kinds: &["compilation_unit"], check, confirm },
 };
 

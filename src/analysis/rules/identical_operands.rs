@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     good: "bool Same(Point a, Point b) => a.X == b.X && a.Y == b.Y;",
     quiet: "`+`, `*` and shifts; calls, which may give two results; literals; `x != x` on floating-point numbers; \
         and test code. \
-        In a whole application, a repeat within `&&` or `||` is a note once it has shipped.",
+        In a whole application, anything but a comparison is a note once it has shipped.",
     search: Search::Syntax { kinds: &["binary_expression"], check, confirm },
 };
 
@@ -40,7 +40,8 @@ fn check<'a>(expression: Node<'a>, check: &mut Check<'a>) -> Option<()> {
 fn confirm<'a>(operand: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     let tests_for_nan = matches!(operand.parent()?.name(), "==" | "!=")
         && operand.has_type(|own| matches!(own.name, "double" | "float"));
-    let is_only_needless = matches!(operand.parent()?.name(), "&&" | "||");
-    let verdict = Verdict::fault_until_shipped_unless(!is_only_needless, found.app);
+    // A repeated test is only needless, and a formula may be spelled out for its form.
+    let compares = matches!(operand.parent()?.name(), "==" | "!=" | "<" | ">" | "<=" | ">=");
+    let verdict = Verdict::fault_until_shipped_unless(compares, found.app);
     (!operand.is_test() && !tests_for_nan).then_some(verdict)
 }

@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     good: "async Task Poll() { await Task.Delay(500); await Fetch(); }",
     quiet: "a sleep whose nearest enclosing function is not async, one beside its `Task.Delay` in a member that \
         offers both forms, and test code. It is a note in `Main`. \
-        In a whole application's background work it is a note once it has shipped.",
+        In a whole application it is a note once it has shipped, unless a request gets there.",
     search: Search::Syntax { kinds: &["invocation_expression"], check, confirm },
 };
 
@@ -27,6 +27,6 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
 fn confirm<'a>(sleep: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     (!sleep.is_test()).then(|| match sleep.member().verb() {
         "Main" => Verdict::note(),
-        _ => Verdict::fault_until_shipped_unless(found.app.is_waited_on(sleep), found.app),
+        _ => Verdict::fault_until_shipped_unless_served(sleep, found.app),
     })
 }

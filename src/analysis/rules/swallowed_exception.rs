@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     bad: "User Find(int id) { try { return Load(id); } catch { return default; } }",
     good: "User Find(int id) { try { return Load(id); } catch (FileNotFoundException) { return null; } }",
     quiet: "what `empty-catch` is quiet about, and a `false` where success is `true`. It is a note unless the `try` \
-        writes to a database. In a whole application, a `false` is a note even then, once it has shipped.",
+        writes to a database. In a whole application it is a note once it has shipped.",
     search: Search::Syntax { kinds: &["catch_clause"], check, confirm },
 };
 

@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
     quiet: "`_ =`, continuations, `Task.Run`, a callee that finishes its work before it returns, JavaScript called \
         from a method that is not async, test code, and a method that is neither async nor returns a task, where the \
         call is taken to be deliberate. It is a note where the callee catches its own failures. \
-        In a whole application, a call in background work, the last call of an `async void` and a dispatcher's are notes once they have shipped.",
+        In a whole application it is a note once it has shipped, unless it is a request's work on a database.",
     search: Search::Syntax { kinds: &["expression_statement"], check, confirm },
 };
 
@@ -54,24 +54,12 @@ fn confirm<'a>(statement: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     let is_known = !result.guessed || call != statement || KNOWN.contains(&call.name()) || is_awaited_nearby();
     let callees = found.app.callees(call);
     let all = |test: fn(Expr<'a>) -> bool| !callees.is_empty() && callees.iter().copied().all(test);
-    // Nobody can await an `async void` either, and a dispatcher is there to run things later.
-    let is_last_of_a_handler = call.function().is_some_and(|own| {
-        own.has(Flags::ASYNC)
-            && own.type_of().is_none_or(|own| own.name == "void")
-            && own.own_code().all(|later| !statement.precedes(later))
-    });
-    let is_handed_on = call.receiver().is_some_and(|own| own.chain().any(|link| link.name() == "Dispatcher"));
-    // Background work often leaves a task to run on purpose.
-    let is_waited_on = || {
-        found.app.is_waited_on(call)
-            || found.app.request_path(call, 4).is_some()
-            || call.facts().path.contains(".razor")
-    };
+    // Work that is left to run is often meant to be. A request's database work outlives its context, or overlaps the next.
+    let is_harmful =
+        || found.app.is_whole && found.app.database_use(call).is_some() && found.app.request_path(call, 4).is_some();
     (is_known && !all(does_its_work_at_once)).then(|| match all(|own| handles_its_failures(own, 2)) {
         true => Verdict::note(),
-        false => {
-            Verdict::fault_until_shipped_unless(!is_last_of_a_handler && !is_handed_on && is_waited_on(), found.app)
-        }
+        false => Verdict::fault_until_shipped_unless(is_harmful(), found.app),
     })
 }
 

@@ -218,9 +218,13 @@ impl Typer {
             let result = if members[0].is(Kind::Function) { Some(result) } else { invoked(&result) };
             return result.filter(|_| agree);
         }
-        let mapped = || self.type_of(call.argument(0)?.of_kind(Kind::Lambda)?.results().next()?);
+        let mapped = |position: usize| self.type_of(call.argument(position)?.of_kind(Kind::Lambda)?.results().next()?);
         let known = |owner: &Type<'a>| match name {
             "Invoke" => invoked(owner),
+            "Min" | "Max" | "Abs" | "Clamp" if owner.name == "Math" => {
+                let mut given = call.arguments().map(|own| self.type_of(own));
+                given.next()?.and_then(|first| given.try_fold(first, framework::arithmetic))
+            }
             _ => owner.lineage().find_map(|(base, _)| framework::result(&base, call, &mapped)),
         };
         owner.as_ref().and_then(known).or_else(|| framework::result_on_anything(call))

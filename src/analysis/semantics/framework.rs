@@ -165,6 +165,7 @@ pub fn property<'a>(owner: &Type<'a>, name: &str) -> Option<Type<'a>> {
         ("KeyValuePair" | "IGrouping", "Key") | ("Task" | "ValueTask", "Result") => return argument(0),
         ("Lazy" | "Nullable" | "IOptions" | "IOptionsSnapshot" | "AsyncLocal", "Value") => return argument(0),
         ("IOptionsMonitor", "CurrentValue") => return argument(0),
+        ("UserManager", "Users") => return Some(owner.other("IQueryable", owner.arguments.clone())),
         (map, "Keys" | "Values") if is_map(map) => {
             return Some(owner.other("ICollection", vec![argument(usize::from(name == "Values"))?]));
         }
@@ -181,7 +182,9 @@ pub fn property<'a>(owner: &Type<'a>, name: &str) -> Option<Type<'a>> {
         ("CancellationTokenSource", "Token") => "CancellationToken",
         ("Task", "Factory") => "TaskFactory",
         ("DateTime" | "DateTimeOffset" | "TimeSpan", "Ticks")
-        | ("FileInfo" | "Stream" | "FileStream" | "IFormFile", "Length") => "long",
+        | ("FileInfo" | "Stream" | "FileStream" | "IFormFile", "Length")
+        | ("Stopwatch", "ElapsedMilliseconds") => "long",
+        ("Bitmap" | "SKBitmap", "Width" | "Height") | ("MouseEventArgs" | "MouseWheelEventArgs", "Delta") => "int",
         ("DateTime" | "DateTimeOffset" | "DateOnly", "Year" | "Month" | "Day" | "Hour" | "Minute" | "Second") => "int",
         ("TimeSpan", _) if name.starts_with("Total") => "double",
         (items, "Count" | "Length") if items == "string" || is_sequence(items) || is_map(items) => "int",
@@ -201,8 +204,10 @@ pub fn property<'a>(owner: &Type<'a>, name: &str) -> Option<Type<'a>> {
     Some(owner.other(plain, Vec::new()))
 }
 
-/// `mapped` gives the type of what the call's lambda returns.
-pub fn result<'a>(owner: &Type<'a>, call: Expr<'a>, mapped: &dyn Fn() -> Option<Type<'a>>) -> Option<Type<'a>> {
+/// Gives the type of what the lambda at a position of a call returns.
+type Mapped<'f, 'a> = &'f dyn Fn(usize) -> Option<Type<'a>>;
+
+pub fn result<'a>(owner: &Type<'a>, call: Expr<'a>, mapped: Mapped<'_, 'a>) -> Option<Type<'a>> {
     let name = call.name();
     let plain = match (owner.name, name) {
         ("Task", "WhenAny") => return Some(owner.other("Task", vec![owner.other("Task", Vec::new())])),
@@ -215,7 +220,14 @@ pub fn result<'a>(owner: &Type<'a>, call: Expr<'a>, mapped: &dyn Fn() -> Option<
         ("Task" | "ValueTask", "ConfigureAwait" | "WaitAsync" | "Preserve" | "GetAwaiter") => {
             return Some(owner.clone());
         }
-        ("Task" | "ValueTask", "GetResult") => return owner.arguments.first().cloned(),
+        ("Task" | "ValueTask", "GetResult") | ("IDbContextFactory", "CreateDbContext") => {
+            return owner.arguments.first().cloned();
+        }
+        ("IDbContextFactory", "CreateDbContextAsync")
+        | ("UserManager", "FindByIdAsync" | "FindByNameAsync" | "FindByEmailAsync" | "GetUserAsync") => {
+            return Some(owner.other("Task", owner.arguments.clone()));
+        }
+        ("Stopwatch", "StartNew") => owner.name,
         ("string", "Split") => return Some(owner.other("Array", vec![owner.other("string", Vec::new())])),
         ("string", "Format" | "Join" | "Concat") | ("Path", _)
             if !name.starts_with("Is") && !name.ends_with("Chars") =>
@@ -246,7 +258,7 @@ pub fn result<'a>(owner: &Type<'a>, call: Expr<'a>, mapped: &dyn Fn() -> Option<
     Some(owner.other(plain, Vec::new()))
 }
 
-fn of_a_query<'a>(owner: &Type<'a>, call: Expr<'a>, mapped: &dyn Fn() -> Option<Type<'a>>) -> Option<Type<'a>> {
+fn of_a_query<'a>(owner: &Type<'a>, call: Expr<'a>, mapped: Mapped<'_, 'a>) -> Option<Type<'a>> {
     let item = element(owner, false)?;
     let sequence =
         if matches!(owner.name, "IQueryable" | "IOrderedQueryable" | "DbSet") { "IQueryable" } else { "IEnumerable" };
@@ -257,15 +269,20 @@ fn of_a_query<'a>(owner: &Type<'a>, call: Expr<'a>, mapped: &dyn Fn() -> Option<
         | "AsSplitQuery" | "IgnoreQueryFilters" | "AsParallel" => (sequence, item),
         "AsQueryable" => ("IQueryable", item),
         "AsEnumerable" => ("IEnumerable", item),
-        "Select" => (sequence, mapped().unwrap_or_else(unknown)),
-        "SelectMany" => (sequence, mapped().and_then(|items| element(&items, false)).unwrap_or_else(unknown)),
+        "Select" => (sequence, mapped(0).unwrap_or_else(unknown)),
+        "SelectMany" => (sequence, mapped(0).and_then(|items| element(&items, false)).unwrap_or_else(unknown)),
         "GroupBy" => (sequence, owner.other("IGrouping", vec![unknown(), item])),
         "Join" => (sequence, unknown()),
         "OfType" | "Cast" => (sequence, call.written_type()?.arguments.pop()?),
         "ToList" => ("List", item),
         "ToArray" => ("Array", item),
         "ToHashSet" => ("HashSet", item),
+        "ToDictionary" => {
+            let value = if call.argument(1).is_some_and(|own| own.is(Kind::Lambda)) { mapped(1)? } else { item };
+            return Some(owner.other("Dictionary", vec![mapped(0).unwrap_or_else(unknown), value]));
+        }
         "Count" => return Some(owner.other("int", Vec::new())),
+        "Sum" | "Min" | "Max" => return if call.argument(0).is_some() { mapped(0) } else { Some(item) },
         "First" | "FirstOrDefault" | "Single" | "SingleOrDefault" | "Last" | "LastOrDefault" | "Find" | "ElementAt"
         | "MaxBy" | "MinBy" | "Dequeue" | "Pop" | "Peek" => return Some(item),
         _ => return None,
@@ -277,8 +294,10 @@ fn of_a_query<'a>(owner: &Type<'a>, call: Expr<'a>, mapped: &dyn Fn() -> Option<
 pub fn result_on_anything(call: Expr<'_>) -> Option<Type<'_>> {
     let plain = |name: &'static str| Type::framework(call.index, name, Vec::new());
     match call.name() {
-        "GetService" | "GetRequiredService" | "Resolve" | "Deserialize" | "DeserializeObject" => {
-            call.written_type()?.arguments.pop()
+        "GetService" | "GetRequiredService" | "Resolve" | "Deserialize" | "DeserializeObject" | "Map" | "Adapt"
+        | "ToObject" | "CreateInstance" => call.written_type()?.arguments.pop(),
+        "GetFromJsonAsync" | "ReadFromJsonAsync" | "DeserializeAsync" if let Some(named) = call.written_type() => {
+            Some(Type::framework(call.index, "Task", named.arguments))
         }
         "ToString" => Some(plain("string")),
         "GetType" if call.is(Kind::Call) && call.argument(0).is_none() => Some(plain("Type")),

@@ -148,9 +148,9 @@ impl Index {
         self.handlers.contains(&name_key(method))
     }
 
-    /// Whether the code of two files can end up in one process, since one's project sees the other's.
+    /// Whether the code of two files can end up in one process.
     pub fn run_together(&self, a: usize, b: usize) -> bool {
-        self.project_of[a].zip(self.project_of[b]).is_none_or(|(a, b)| self.reach.sees(a, b) || self.reach.sees(b, a))
+        self.project_of[a].zip(self.project_of[b]).is_none_or(|(a, b)| self.reach.meet(a, b))
     }
 
     /// All declarations of a type, of which a partial one has several.

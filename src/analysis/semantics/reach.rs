@@ -6,9 +6,13 @@ use rustc_hash::FxHashMap;
 
 use crate::workspace::projects::Project;
 
-/// For each project, one bit for each project.
 #[derive(Default)]
-pub struct Reach(Vec<Vec<u64>>);
+pub struct Reach {
+    /// For each project, one bit for each project.
+    rows: Vec<Vec<u64>>,
+    /// The programs. One that refers to another mostly starts or tests that, in a process of its own.
+    hosts: Vec<usize>,
+}
 
 impl Reach {
     pub fn of(projects: &[Project]) -> Self {
@@ -30,10 +34,20 @@ impl Reach {
             }
             cycle.iter().for_each(|project| rows[*project] = row.clone());
         }
-        Self(rows)
+        let mut reach = Self { rows, hosts: Vec::new() };
+        let programs: Vec<usize> =
+            (0..projects.len()).filter(|own| projects[*own].is_program && !projects[*own].is_test()).collect();
+        let starts_another = |own: &usize| programs.iter().any(|other| other != own && reach.sees(*own, *other));
+        reach.hosts = programs.iter().copied().filter(|own| !starts_another(own)).collect();
+        reach
     }
 
     pub fn sees(&self, from: usize, to: usize) -> bool {
-        self.0[from][to / 64] & (1 << (to % 64)) != 0
+        self.rows[from][to / 64] & (1 << (to % 64)) != 0
+    }
+
+    /// Whether one sees the other, or a program sees both.
+    pub fn meet(&self, a: usize, b: usize) -> bool {
+        self.sees(a, b) || self.sees(b, a) || self.hosts.iter().any(|host| self.sees(*host, a) && self.sees(*host, b))
     }
 }

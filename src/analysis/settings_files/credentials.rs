@@ -61,9 +61,8 @@ pub fn credentials(path: &str, text: &str, own_keys: &[SecretString], is_of_a_wh
     found.dedup_by_key(|(credential, _)| line_at(credential.at));
     let finding = |(Credential { at, kind, is_note, may_be_a_default }, key): (Credential, String)| {
         // What is known only by its name is often a default that is meant to be replaced.
-        let only_if_new = !is_note
-            && purpose != Purpose::Production
-            && (kind == "credential" || (may_be_a_default && is_of_a_whole_application));
+        let is_known_by_its_name = kind == "credential" && purpose != Purpose::Production;
+        let only_if_new = !is_note && (is_known_by_its_name || (may_be_a_default && is_of_a_whole_application));
         let mut finding = Finding {
             severity_if_new: only_if_new.then_some(rule.severity),
             file: path.into(),
@@ -125,8 +124,7 @@ fn in_value(key: &str, value: &str, purpose: Purpose) -> Vec<Credential> {
         if is_exposed && is_real(key, secret) && !line.trim_start().starts_with('#') {
             let kind = if host.is_some() { "password in a connection string" } else { "credential" };
             let is_live = is_remote && host.as_ref().is_some_and(|host| !is_made_up(host));
-            let may_be_a_default =
-                !is_live || host.is_some_and(|host| host.parse::<Ipv4Addr>().is_ok_and(|own| own.is_private()));
+            let may_be_a_default = !is_live || host.is_some_and(|host| is_on_a_private_network(&host));
             found.push(Credential {
                 at: range.start,
                 kind,
@@ -204,6 +202,12 @@ fn host_in(connection: &str) -> Option<String> {
     });
     let host = HOST.captures(connection.as_bytes())?.iter().skip(1).flatten().next()?;
     Some(connection[host.range()].to_ascii_lowercase())
+}
+
+/// By its address, or by a name that is reserved for such networks.
+fn is_on_a_private_network(host: &str) -> bool {
+    host.parse::<Ipv4Addr>().is_ok_and(|own| own.is_private())
+        || [".home.arpa", ".local"].iter().any(|own| host.ends_with(own))
 }
 
 fn is_local(host: &str) -> bool {

@@ -26,7 +26,8 @@ pub fn on<'a>(used: Expr<'a>, member: Option<&str>, weakness: &Weakness) -> Opti
     // A test of what was made from the value, such as its full path or the record that it names.
     let made_of = |part: Expr<'a>| {
         let value = part.declaration().filter(|own| Some(*own) != root.declaration()).and_then(Expr::value);
-        value.into_iter().flat_map(Expr::subtree).take(LOOK_AT)
+        let is_another_part = move |own: &Expr<'a>| own.chain().any(|link| weakness.looks_past.matches(link));
+        value.into_iter().filter(move |own| !is_another_part(own)).flat_map(Expr::subtree).take(LOOK_AT)
     };
     let is_derived = |part: &Expr<'a>| made_of(*part).any(|own| subject(own).is_some());
     let mut unclear = None;
@@ -106,7 +107,8 @@ fn judge<'a>(subject: Expr<'a>, guard: Guard<'a>, weakness: &Weakness) -> Option
         let is_listed = matches!(user.name(), "Contains" | "TryGetValue") && tested.accessed().is_none();
         let decides = |own: Expr<'a>| weakness.guards.matches(own) || TABLE.settles.matches(own);
         let in_helper = || user.target().is_some_and(|own| own.function.subtree().take(4 * LOOK_AT).any(decides));
-        return (!TABLE.says_nothing.matches(user)).then(|| is_listed || decides(user) || in_helper());
+        return (!TABLE.says_nothing.matches(user) && !weakness.looks_past.matches(user))
+            .then(|| is_listed || decides(user) || in_helper());
     }
     let comparison = tested.parent().filter(|outer| matches!(outer.kind(), Kind::Binary | Kind::Is))?;
     let other = comparison.children().find(|own| *own != tested)?;

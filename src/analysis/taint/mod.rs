@@ -1,6 +1,7 @@
 //! Whether a value can come from a client. The search runs backwards from where the value is used:
 //! through locals and fields, into what is called, and out to callers.
 
+mod application;
 mod bags;
 mod checks;
 mod entries;
@@ -10,6 +11,7 @@ mod steps;
 
 use rustc_hash::FxHashSet;
 
+pub use application::doubt_in_an_application;
 pub use open_text::open_text;
 
 use super::app::{App, Endpoint};
@@ -45,6 +47,12 @@ pub enum Doubt<'a> {
     Stored,
     /// Only a caller with a role, a policy or a key can send it.
     Privileged,
+    /// It is one segment of a route, which holds no `/`.
+    OneSegment,
+    /// It comes in a post, which a link cannot make.
+    Posted,
+    /// The endpoint declares no authorization in a program that declares none, so its own code may check a key.
+    Ungated,
 }
 
 /// The search's state on one way back.

@@ -201,7 +201,9 @@ impl<'a> Search<'a> {
     /// `Replace` or `Split` of what does the harm, or of something that code cannot tell.
     fn takes_out_what_harms(&self, call: Expr<'a>) -> bool {
         let harms = |text: String| text.contains(|character| self.weakness.characters.contains(character));
+        let swaps_separators = call.argument(1).is_some_and(|own| own.name().ends_with("DirectorySeparatorChar"));
         matches!(call.name(), "Replace" | "Split")
+            && !swaps_separators
             && !self.weakness.characters.is_empty()
             && call.argument(0).is_some_and(|taken| taken.constant_text().is_none_or(harms))
     }

@@ -15,7 +15,8 @@ pub const RULE: Rule = Rule {
     bad: "bool IsOpen(int state) => state != 1 || state != 2;",
     good: "bool IsOpen(int state) => state != 1 && state != 2;",
     quiet: "a value that may have changed in between, and code under `#if`. It is a note where the test is only \
-        needless.",
+        needless. In a whole application, a test of a count, a test for \
+        null and a repeated test are notes once they have shipped, unless a task is tested in place of its result.",
     search: Search::Bodies { kinds: &[Kind::Binary, Kind::If, Kind::Is], check },
 };
 
@@ -24,12 +25,14 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         return repeats_an_exit(test, found).or_else(|| is_ruled_out(test.child(0)?, found));
     }
     let (left, right) = (test.child(0)?, test.child(1)?);
-    let (is_true, why, is_harmful) = match test.name() {
+    // Where a test for something missing can never succeed, the code has mostly run well without it.
+    let slip = Verdict::fault_until_shipped(found.app);
+    let (is_true, why, verdict) = match test.name() {
         _ if test.is(Kind::Is) => return negates_only_the_first(right, found),
-        "||" | "&&" if let Some(why) = bounds_that_miss(test) => (test.name() == "||", why, true),
-        "==" | "!=" if let Some(why) = in_the_other_case(left, right) => (test.name() == "!=", why, true),
+        "||" | "&&" if let Some(why) = bounds_that_miss(test) => (test.name() == "||", why, Verdict::fault()),
+        "==" | "!=" if let Some(why) = in_the_other_case(left, right) => (test.name() == "!=", why, Verdict::fault()),
         "&&" if left.is_literal("false") && test.parent()?.is_named(Kind::Binary, "??") => {
-            (false, "`&&` binds before `??`".into(), true)
+            (false, "`&&` binds before `??`".into(), Verdict::fault())
         }
         "||" | "&&" if let Some(known) = known_in_its_condition(left) => {
             let message = format!("{} is always {} here, so testing it again does nothing", left.quote(), known.holds);
@@ -47,31 +50,25 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             (
                 test.name() == "||",
                 format!("{} cannot be both {} and {}", subject.quote(), one.quote(), other.quote()),
-                true,
+                Verdict::fault(),
             )
         }
         ">=" | "<" if right.is_literal("0") && left.is(Kind::Local) && left.has_type(is_unsigned) => {
             let ends_a_loop = test.ancestors().find(|outer| !outer.is(Kind::Binary))?.is(Kind::Loop);
-            (test.name() == ">=", "the number is unsigned".into(), ends_a_loop)
+            (test.name() == ">=", "the number is unsigned".into(), Verdict::fault_if(ends_a_loop))
         }
         ">=" | "<" if right.is_literal("0") && matches!(left.name(), "Count" | "Length") && left.field().is_none() => {
             left.chain().all(|link| !link.has(Flags::IF_NOT_NULL)).then_some(())?;
             left.receiver()?.type_of().and_then(|own| framework::element(&own, false))?;
-            // A short cut for an empty list that is never taken costs nothing.
-            let branch =
-                test.ancestors().find(|outer| !outer.is(Kind::Binary)).and_then(|own| own.of_kind(Kind::If)?.child(1));
-            let is_a_short_cut = found.app.is_whole
-                && test.name() == "<"
-                && branch.is_some_and(|own| own.exits() && !own.subtree().any(|own| own.is(Kind::Throw)));
-            (test.name() == ">=", "a count is never negative".into(), !is_a_short_cut)
+            (test.name() == ">=", "a count is never negative".into(), slip)
         }
         _ => {
             let (subject, is_null) = test.as_null_test()?;
-            let (why, is_harmful) = never_null(subject)?;
-            (!is_null, why, is_harmful && test.has(Flags::CONDITION) && is_null)
+            let (why, verdict) = never_null(subject, slip)?;
+            (!is_null, why, if test.has(Flags::CONDITION) && is_null { verdict } else { Verdict::note() })
         }
     };
-    found.add(test, format!("{} is always {is_true}: {why}", test.quote()), Verdict::fault_if(is_harmful));
+    found.add(test, format!("{} is always {is_true}: {why}", test.quote()), verdict);
     Some(())
 }
 
@@ -153,8 +150,8 @@ fn compared<'a>(test: Expr<'a>, operator: &str) -> Option<(Expr<'a>, Expr<'a>)> 
         .filter(|(subject, _)| last.is_named(Kind::Binary, operator) && subject.is_path())
 }
 
-/// Why a value is never null, and whether its author must have meant another test.
-fn never_null(subject: Expr<'_>) -> Option<(String, bool)> {
+/// Why a value is never null. It is a `slip` where its author must have meant another test.
+fn never_null(subject: Expr<'_>, slip: Verdict) -> Option<(String, Verdict)> {
     let defined = subject.definitions();
     let value = match defined[..] {
         [only] if only.is(Kind::Variable) && !only.has(Flags::ITEM) => only.value().unwrap_or(subject),
@@ -165,7 +162,7 @@ fn never_null(subject: Expr<'_>) -> Option<(String, bool)> {
         return None;
     }
     if value.is(Kind::Call) && value.target().is_some_and(|own| own.function.has(Flags::ASYNC)) {
-        return Some(("it tests the task, which is not awaited, and not its result".into(), true));
+        return Some(("it tests the task, which is not awaited, and not its result".into(), Verdict::fault()));
     }
     if call.is(Kind::Call)
         && call.target().is_none()
@@ -174,8 +171,9 @@ fn never_null(subject: Expr<'_>) -> Option<(String, bool)> {
     {
         let fails = matches!(call.verb(), "First" | "Single");
         let why = if fails { "throws when it finds nothing" } else { "gives an empty sequence, and never null" };
-        return (!fails || call.name().ends_with("Async"))
-            .then(|| (format!("`{}` {why}", call.name()), fails || call.verb() == "Where"));
+        return (!fails || call.name().ends_with("Async")).then(|| {
+            (format!("`{}` {why}", call.name()), if fails || call.verb() == "Where" { slip } else { Verdict::note() })
+        });
     }
     let always_makes_one =
         |own: Expr<'_>| own.results().next().is_some() && own.results().all(|result| result.origin().is(Kind::New));
@@ -186,13 +184,13 @@ fn never_null(subject: Expr<'_>) -> Option<(String, bool)> {
             .parent()?
             .as_null_test()
             .filter(|(_, is_null)| *is_null)
-            .map(|_| (format!("`{}` always gives a new object", call.name()), false));
+            .map(|_| (format!("`{}` always gives a new object", call.name()), Verdict::note()));
     }
     let declared = subject.declaration().or_else(|| subject.field())?.written_type()?;
     (framework::is_value_type(&declared)
         && !declared.is_nullable
         && declared.name == subject.declaration().or(subject.field())?.written()?.name.as_ref())
-    .then(|| (format!("a `{}` is never null", declared.name), false))
+    .then(|| (format!("a `{}` is never null", declared.name), Verdict::note()))
 }
 
 /// The branches around a test of locals, or the exits before it, have shown that it fails.
@@ -242,8 +240,9 @@ fn repeats_an_exit<'a>(branch: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         && !first.has(Flags::SOME_BUILDS)
         && test.subtree().all(|part| is_steady(part) || part.is(Kind::Name))
     {
-        let verdict =
-            Verdict::fault_if(!first.child(1)?.is_same(branch.child(1)?)).with(first, "the same test has left here");
+        let is_a_copy = first.child(1)?.is_same(branch.child(1)?);
+        let verdict = if is_a_copy { Verdict::note() } else { Verdict::fault_until_shipped(found.app) };
+        let verdict = verdict.with(first, "the same test has left here");
         found.add(test, format!("{} is always false: the same test above has already left", test.quote()), verdict);
     }
     Some(())

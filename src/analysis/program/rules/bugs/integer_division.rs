@@ -1,4 +1,5 @@
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::secrets::says_one_of;
 use crate::analysis::semantics::{Expr, Kind, framework};
 use crate::finding::Severity;
 
@@ -13,7 +14,7 @@ pub const RULE: Rule = Rule {
     bad: "double Pages(int items, int size) => Math.Ceiling((double)(items / size));",
     good: "double Pages(int items, int size) => Math.Ceiling((double)items / size);",
     quiet: "a result that stays an integer or is rounded down, and halving, which mostly finds a pixel. It is a note \
-        where the result is only stored as a `float` or a `double`, and a lead within a longer formula.",
+        where the result is only stored as a `float` or a `double`, or is named as a share, and a lead within a longer formula.",
     search: Search::Bodies { kinds: &[Kind::Binary], check },
 };
 
@@ -30,11 +31,9 @@ fn check<'a>(division: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let rounding = cast.unwrap_or(division).passed_to().map_or("", Expr::name);
     let product = division.parent().filter(|outer| {
         outer.is_named(Kind::Binary, "*")
-            && outer.children().any(|own| {
-                own.is(Kind::Number)
-                    && own.name().trim_end_matches(['.', '0', 'f', 'd', 'm']) == "1"
-                    && own.name().starts_with("100")
-            })
+            && outer
+                .children()
+                .any(|own| own.is(Kind::Number) && own.name().trim_end_matches(['f', 'd', 'm']).parse() == Ok(100.0))
     });
     let target = product.unwrap_or(division).expected_type().filter(|own| framework::is_fraction(own.name));
     let (harm, is_sure) = match rounding {
@@ -48,6 +47,7 @@ fn check<'a>(division: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             ("it is 0".into(), true)
         }
         _ if divisor.is_literal("2") && numbers.is_none() => return None,
+        _ if is_a_share(division) => ("the share is 0 until it is whole".into(), false),
         _ if target.is_none() => return in_a_formula(division, found),
         _ => (
             format!("the `{}` gets no fraction", target.as_ref()?.name),
@@ -56,6 +56,17 @@ fn check<'a>(division: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     };
     found.add(division, format!("{} divides integers, so {harm}", division.quote()), Verdict::fault_if(is_sure));
     Some(())
+}
+
+/// `level / MaxLevel`, or a quotient that is all there is to something called a fraction.
+fn is_a_share(division: Expr<'_>) -> bool {
+    let Some((part, whole)) = division.child(0).zip(division.child(1)).filter(|(part, _)| part.is_path()) else {
+        return false;
+    };
+    let of_the_whole = ["max", "total"].map(|prefix| format!("{prefix}{}", part.name()));
+    let holder = division.parent().and_then(|own| if own.is(Kind::Return) { own.function() } else { Some(own) });
+    of_the_whole.iter().any(|name| whole.name().trim_start_matches('_').eq_ignore_ascii_case(name))
+        || (!whole.is_constant() && holder.is_some_and(|own| says_one_of("fraction|percent|percentage", own.name())))
 }
 
 /// It is multiplied with a fraction or added to one, or rounded.

@@ -15,7 +15,8 @@ pub const RULE: Rule = Rule {
     good: r#"void Fail(int id) => throw new Exception($"No order {id}");"#,
     quiet: "a name that is not in scope, a log's template with its arguments, a route, and a string whose holes the \
         member fills itself. A hole that is one plain name may be a template's, so it is a lead unless it \
-        stands beside an interpolated string, in an exception, a log or a response, or nothing else uses that name.",
+        stands beside an interpolated string, in an exception, a log or a response, or nothing else uses that name. \
+        A segment of its handler's own route is always a lead.",
     search: Search::Bodies { kinds: &[Kind::Text], check },
 };
 
@@ -54,14 +55,19 @@ fn check<'a>(text: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         .iter()
         .filter_map(|value| value.passed_to())
         .any(|own| TABLE.logs.matches(own) || TABLE.responds.matches(own) || own.name().ends_with("Exception"));
-    let verdict = match is_code || is_unused || is_shown || (is_beside_others && content.contains(' ')) {
-        true => Verdict::fault(),
-        // A layout's or a regular expression's `${name}`, and a hole alone, are for something else to fill.
-        false if content.contains("${") || content.len() == hole.len() + 2 => return None,
-        false => Verdict::lead(format!(
-            "The string has no `$`, and `{hole}` is in scope. Is it a template that is filled later?"
-        )),
-    };
+    // A handler may spell out a route like its own.
+    let segment = format!("/{{{hole}}}");
+    let is_in_a_route =
+        content.contains(&segment) && found.app.endpoint_around(text).is_some_and(|own| own.route.contains(&segment));
+    let verdict =
+        match !is_in_a_route && (is_code || is_unused || is_shown || (is_beside_others && content.contains(' '))) {
+            true => Verdict::fault(),
+            // A layout's or a regular expression's `${name}`, and a hole alone, are for something else to fill.
+            false if content.contains("${") || content.len() == hole.len() + 2 => return None,
+            false => Verdict::lead(format!(
+                "The string has no `$`, and `{hole}` is in scope. Is it a template that is filled later?"
+            )),
+        };
     found.add(text, format!("`{{{hole}}}` is in a string with no `$`, so it stays as it is written"), verdict);
     Some(())
 }
@@ -82,6 +88,8 @@ fn has_values<'a>(text: Expr<'a>, named: Expr<'a>) -> bool {
             }
             _ => false,
         };
+        // Fixed texts are options, and not what the holes name.
+        let has_none = has_none || (!named.is(Kind::Field) && later.iter().all(|own| own.is(Kind::Text)));
         !later.is_empty() && !has_none && !call.name().ends_with("Exception")
     };
     let object = text.parent().and_then(|own| own.of_kind(Kind::Init)?.parent());

@@ -20,7 +20,8 @@ pub const RULE: Rule = Rule {
         test is a note, unless both are in one condition or the value is known to be null at times. It is \
         a lead where the test protects a use only together with another condition, and, for a value that is null at times, where \
         the code goes on after the test or one expression has both `?.` and a plain use. \
-        In a whole application it is a note once it has shipped, unless the value is null at times.",
+        In a whole application those leads are notes. So is a finding that has shipped, unless the value is null at \
+        times and is known to be null there.",
     search: Search::Bodies {
         kinds: &[Kind::Binary, Kind::Is, Kind::Await, Kind::ForEach, Kind::Member, Kind::Call],
         check,
@@ -54,7 +55,9 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     };
     if let Some(used) = uses().filter(|used| test.precedes(*used)).take(8).find(is_known_null) {
         let message = format!("{} is null here, so this throws", subject.quote());
-        found.add(used, message, verdict(used, found).with(test, "it is found to be null here"));
+        // A wrong test of what is never null does not bite.
+        let verdict = Verdict::fault_until_shipped_unless(is_null_at_times(used), found.app);
+        found.add(used, message, verdict.with(test, "it is found to be null here"));
     }
 
     leads::after_a_test(test, subject, uses().filter(|used| test.precedes(*used)), found);
@@ -96,9 +99,8 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let origin = used.origin();
     let can_be_null = is_in_one_condition || is_null_at_times(used);
     if can_be_null || !origin.is(Kind::New) {
-        let message = format!("{} is used here, and tested for null only afterwards", subject.quote());
-        let verdict = if can_be_null { verdict(used, found) } else { Verdict::note() };
-        found.add(used, message, verdict.with(test, "the test comes here"));
+        let verdict = if can_be_null { Verdict::fault_until_shipped(found.app) } else { Verdict::note() };
+        tested_too_late(used, test, verdict, found);
     }
     Some(())
 }
@@ -111,10 +113,14 @@ fn before_a_test_of_text<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()
     let is_handed_in = || subject.definitions().iter().all(|own| own.is(Kind::Parameter));
     let is_guarded = || first.guards().iter().any(|guard| guard.test.mentions(subject.name()));
     if first.is_dereferenced() && first.always_runs_before(test) && is_handed_in() && !is_guarded() {
-        let message = format!("{} is used here, and tested for null only afterwards", subject.quote());
-        found.add(first, message, Verdict::note().with(test, "the test comes here"));
+        tested_too_late(first, test, Verdict::note(), found);
     }
     Some(())
+}
+
+fn tested_too_late<'a>(used: Expr<'a>, test: Expr<'a>, verdict: Verdict, found: &mut Found<'a>) {
+    let message = format!("{} is used here, and tested for null only afterwards", used.quote());
+    found.add(used, message, verdict.with(test, "the test comes here"));
 }
 
 /// `id.HasValue ? none : id.Value`
@@ -134,11 +140,6 @@ fn without_a_value<'a>(read: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         found.add(read, message, Verdict::fault().with(test, "it is found to have none here"));
     }
     Some(())
-}
-
-/// A wrong test of what is never null does not bite.
-fn verdict(used: Expr<'_>, found: &Found<'_>) -> Verdict {
-    Verdict::fault_until_shipped_unless(is_null_at_times(used), found.app)
 }
 
 /// It comes from a search, a cast or a `?.`. A page is mostly shown only once its data has been found.

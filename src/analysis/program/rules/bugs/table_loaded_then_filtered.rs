@@ -92,6 +92,7 @@ fn loads_a_table(load: Expr<'_>) -> bool {
 
 fn keeps_all(step: &Expr<'_>) -> bool {
     !step.is(Kind::Call)
+        || step.target().is_some_and(|own| !own.is_extension)
         || is_among(step.name(), "Set AsNoTracking AsQueryable Include ThenInclude OrderBy OrderByDescending")
 }
 

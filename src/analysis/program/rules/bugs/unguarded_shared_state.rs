@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
     quiet: "a change under a `lock` or in a member that waits on a semaphore, constructors, and a collection that \
         nothing shows to be shared. It is a note for a counter. It is a lead where only a privileged request gets there, \
         or one by more than two calls; where a timer or a background task uses it; where it is locked elsewhere; and for \
-        a singleton's cache, a list within a concurrent dictionary, a static hash algorithm, and a static collection in a server's async code.",
+        what a singleton caches or fills and empties, a list within a concurrent dictionary, a static hash algorithm, and a static collection in a server's async code.",
     search: Search::Bodies { kinds: &[Kind::Call, Kind::Assign, Kind::Unary], check },
 };
 
@@ -129,6 +129,9 @@ fn shared_by_callbacks<'a>(change: Expr<'a>, field: Expr<'a>) -> Option<Verdict>
             call.ancestors().filter(|outer| outer.is(Kind::Lambda) && object.is_none_or(|own| !outer.contains(own)));
         lambdas.find_map(|lambda| lambda.passed_to().filter(|own| runs_in_parallel(*own)))
     };
+    // One question does for the changes of a field in a member.
+    let is_a_change = |used: &Expr<'a>| used.is_changed() && used.field() == Some(field);
+    change.member().named(field.name()).find(is_a_change).filter(|first| change.contains(*first))?;
     let callers = change.function()?.callers().into_iter().take(20);
     let (call, parallel) =
         callers.filter_map(|call| Some((call, side_by_side(call)?))).find(|(call, _)| !is_guarded(*call, 0))?;
@@ -171,6 +174,10 @@ fn shared_by_its_class<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>)
         uses.iter().any(|own| own.member() == change.member() && !change.contains(*own))
             && gives_something(change.member())
     };
+    let comes_and_goes = || {
+        let takes_out = |own: Expr<'a>| matches!(own.name(), "Dequeue" | "Pop") || own.name().starts_with("Remove");
+        uses.iter().filter_map(|own| own.accessed()).any(takes_out)
+    };
     let as_a_singleton = || {
         let mut services = found.app.services_of(&field.own_type()?);
         let registered = change.index.at(services.find(|own| own.lifetime == Lifetime::Singleton)?.place);
@@ -190,8 +197,10 @@ fn shared_by_its_class<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>)
         question(field, "keeps its work between steps for all callers")
     } else if field.has(Flags::STATIC) && change.can_await() && !found.app.endpoints.is_empty() {
         question(field, "is static and used by a server's async code")
+    } else if is_a_cache() {
+        question(as_a_singleton()?, "is a singleton's cache")
     } else {
-        question(as_a_singleton().filter(|_| is_a_cache())?, "is a singleton's cache")
+        question(as_a_singleton().filter(|_| comes_and_goes())?, "is filled and emptied by a singleton")
     };
     let others = changes.iter().skip(1).take(8);
     Some(others.fold(verdict, |own, other| own.with(*other, "it is changed here too")))

@@ -18,7 +18,8 @@ pub const RULE: Rule = Rule {
     good: "<TargetFramework>net10.0</TargetFramework>",
     quiet: "libraries, tests, and a program with a supported target beside the old one. The dates are Microsoft's, \
         as of December 2026. It is a note for a version whose support ended in the half year before that, and for \
-        a few programs that are left behind when most projects have moved on.",
+        a few programs that are left behind when most projects have moved on. In a whole application, only a project \
+        with endpoints gets a warning.",
     search: Search::Apart,
 };
 
@@ -47,7 +48,7 @@ fn end_of(framework: &str) -> Option<&'static str> {
 }
 
 /// One finding for each version, with the other projects as related places.
-pub fn findings(projects: &[Project]) -> Vec<Finding> {
+pub fn findings(projects: &[Project], is_exposed: &dyn Fn(&Project) -> bool) -> Vec<Finding> {
     let mut by_version: BTreeMap<&str, Vec<&Project>> = BTreeMap::new();
     for project in projects.iter().filter(|own| own.is_program && !own.is_test()) {
         if project.targets.iter().all(|own| end_of(own).is_some())
@@ -70,7 +71,8 @@ pub fn findings(projects: &[Project]) -> Vec<Finding> {
         finding.related = all[1..].iter().map(also).collect();
         // Where the rest has moved on, a team knows how to, and has left a sample or a tool behind.
         let is_left_behind = supported > 4 * all.len();
-        finding.severity = if ended > RECENT || is_left_behind { Severity::Info } else { RULE.severity };
+        let is_urgent = ended <= RECENT && !is_left_behind && all.iter().any(|own| is_exposed(own));
+        finding.severity = if is_urgent { RULE.severity } else { Severity::Info };
         Some(finding)
     };
     by_version.into_iter().filter_map(finding).collect()

@@ -9,8 +9,8 @@ use crate::workspace::Layer;
 use crate::workspace::projects::Project;
 
 /// Each has for its evidence the name that it is about, by which its line can be found.
-pub fn findings(projects: &[Project], layers: &[Layer]) -> Vec<Finding> {
-    [end_of_life_framework::findings(projects), forbidden_reference::findings(projects, layers)].concat()
+pub fn findings(projects: &[Project], layers: &[Layer], is_exposed: &dyn Fn(&Project) -> bool) -> Vec<Finding> {
+    [end_of_life_framework::findings(projects, is_exposed), forbidden_reference::findings(projects, layers)].concat()
 }
 
 fn at_project(rule: &Rule, project: &Project, name: &str, message: String) -> Finding {

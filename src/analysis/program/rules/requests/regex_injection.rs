@@ -24,7 +24,10 @@ pub const RULE: Rule = Rule {
 
 fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let is_limited = |own: Expr<'a>| own.has_type(|own| own.name == "TimeSpan") || own.mentions("NonBacktracking");
-    if TABLE.regex.sinks.matches(sink) && sink.arguments().any(is_limited) {
+    // An instance has its pattern already.
+    let is_on_an_instance =
+        sink.receiver().is_some_and(|own| own.name() != "Regex" || !own.is_path() || own.field().is_some());
+    if is_on_an_instance || (TABLE.regex.sinks.matches(sink) && sink.arguments().any(is_limited)) {
         return None;
     }
     let before = found.findings.kept.len();

@@ -49,5 +49,5 @@ fn resolves_by_default(sink: Expr<'_>) -> bool {
     let member = sink.member();
     sink.name() != "Create"
         && sink.index.project_of(sink.file()).is_some_and(|own| own.targets.iter().any(is_old))
-        && !["XmlResolver", "DtdProcessing", "XmlReader"].iter().any(|name| member.mentions(name))
+        && !["XmlResolver", "DtdProcessing", "XmlReader"].iter().any(|name| member.named(name).any(|own| own != member))
 }

@@ -18,7 +18,8 @@ pub const RULE: Rule = Rule {
     good: "[Authorize, AutoValidateAntiforgeryToken] class CartController : Controller { [HttpPost] public void Add() { } [HttpPost] public void Empty() => db.SaveChanges(); }",
     quiet: "an anonymous endpoint, and one that takes JSON. It is a lead where the handler is not known to change \
         anything, where only other controllers check, where one action switches the check off, and where a GET changes data. It is one note for a \
-        controller where fewer than half of the application's posts check the token. \
+        controller where fewer than half of the application's posts check the token, and a note for a form that signs \
+        its sender in. \
         Where cookies are `SameSite=Strict`, it is a note once it has shipped.",
     search: Search::Map(search),
 };
@@ -49,9 +50,20 @@ fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
         // What an action says overrules its controller.
         let is_unchecked =
             |handler: Expr<'a>| !has(handler, "validate") || handler.attribute("IgnoreAntiforgeryToken").is_some();
-        for (endpoint, handler) in
-            family.iter().copied().filter(|(own, handler)| !own.access.is_open() && is_unchecked(*handler))
-        {
+        // A form that takes a password signs its sender in, which another site can then do under a name of its own.
+        let signs_in = |handler: Expr<'a>| {
+            in_the_application.is_some()
+                && handler.subtree().any(|own| own.verb().ends_with("SignIn") || own.name() == "Password")
+        };
+        for (endpoint, handler) in family.iter().copied().filter(|(_, handler)| is_unchecked(*handler)) {
+            if endpoint.access.is_open() {
+                if !is_global && !has(handler, "ignore") && is_for_forms(handler) && signs_in(handler) {
+                    let message =
+                        format!("{} does not check the antiforgery token, unlike most posts", endpoint.title());
+                    found.add(handler, message, Verdict::note());
+                }
+                continue;
+            }
             let title = endpoint.title();
             let is_switched_off = handler.attribute("IgnoreAntiforgeryToken").is_some()
                 || index.at(endpoint.place).accesses().any(|call| call.name() == "DisableAntiforgery");

@@ -14,7 +14,8 @@ pub const RULE: Rule = Rule {
     bad: "void Set(CorsPolicyBuilder cors) => cors.SetIsOriginAllowed(_ => true).AllowCredentials();",
     good: r#"void Set(CorsPolicyBuilder cors) => cors.WithOrigins("https://shop.example").AllowCredentials();"#,
     quiet: "any origin without credentials, and a policy under a condition. It is a note where the application does \
-        not sign users in by cookie, and a lead where the headers are written by hand.",
+        not sign users in by cookie, and a lead where the headers are written by hand. \
+        In a whole application it is a note once it has shipped.",
     search: Search::Bodies { kinds: &[Kind::Call, Kind::Text, Kind::Attribute], check },
 };
 
@@ -25,7 +26,7 @@ fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         return by_hand(call, found);
     }
     if allows_all_at_once(call) && !call.is_conditional() {
-        found.add(call, MESSAGE, Verdict::fault_if(App::has_cookies(call)));
+        found.add(call, MESSAGE, verdict(call, found.app));
     }
     if call.name() != "AllowCredentials" || call.is_conditional() {
         return None;
@@ -44,9 +45,14 @@ fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let is_on_it =
         |other: &Expr<'a>| other.chain().last().is_some_and(|own| own.is_same(builder)) && !other.is_conditional();
     let opening = call.function()?.own_code().filter(opens).find(is_on_it)?;
-    let verdict = Verdict::fault_if(App::has_cookies(call)).with(opening, "every origin is allowed here");
+    let verdict = verdict(call, found.app).with(opening, "every origin is allowed here");
     found.add(call, MESSAGE, verdict);
     Some(())
+}
+
+/// An API that serves other sites has been set up so on purpose.
+fn verdict(call: Expr<'_>, app: &App) -> Verdict {
+    if App::has_cookies(call) { Verdict::fault_until_shipped(app) } else { Verdict::note() }
 }
 
 /// As OWIN and Web API say it.

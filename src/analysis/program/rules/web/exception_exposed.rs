@@ -15,7 +15,8 @@ pub const RULE: Rule = Rule {
     bad: "IActionResult Get() { try { return Ok(Load()); } catch (Exception e) { return StatusCode(500, e.ToString()); } }",
     good: "IActionResult Get() { try { return Ok(Load()); } catch (Exception e) { Log(e); return StatusCode(500); } }",
     quiet: "the message of a specific type of exception, code under a condition, and an endpoint that needs a role \
-        or a policy. It is a note for the message alone, and where such an endpoint answers with status 500.",
+        or a policy. It is a note for the message alone, and where such an endpoint answers with status 500. \
+        In a whole application it is a note once it has shipped.",
     search: Search::Bodies { kinds: &[Kind::Catch, Kind::Call, Kind::Parameter, Kind::Member, Kind::Attribute], check },
 };
 
@@ -28,14 +29,18 @@ fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         found.add(
             code,
             "The developer's exception page is on in every environment, and shows stack traces and source",
-            Verdict::fault(),
+            Verdict::fault_until_shipped(found.app),
         );
     }
     if code.is(Kind::Attribute)
         && code.given("IncludeExceptionDetailInFaults")?.is_literal("true")
         && !code.is_conditional()
     {
-        found.add(code, "This service sends each exception with its stack trace to the client", Verdict::fault());
+        found.add(
+            code,
+            "This service sends each exception with its stack trace to the client",
+            Verdict::fault_until_shipped(found.app),
+        );
     }
     let caught = if code.is(Kind::Catch) { code.child(0)?.of_kind(Kind::Variable)? } else { code };
     let catches_all = caught.is(Kind::Member) || caught.written().is_some_and(|own| &*own.name == "Exception");
@@ -60,7 +65,8 @@ fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             .filter(|answer| !is_for_a_role || is_a_servers_error(*answer))
         {
             let what = if is_whole { "The exception with its stack trace" } else { "The message of any exception" };
-            let verdict = Verdict::fault_if(is_whole && !is_for_a_role);
+            let verdict =
+                if is_whole && !is_for_a_role { Verdict::fault_until_shipped(found.app) } else { Verdict::note() };
             let verdict = if part.line() == answer.line() { verdict } else { verdict.with(part, "it is read here") };
             found.add(answer, format!("{what} is sent to the client"), verdict);
         }

@@ -1,5 +1,5 @@
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
-use crate::analysis::secrets::{Telling, is_one_of, words_of};
+use crate::analysis::secrets::{Telling, is_one_of, says_one_of, words_of};
 use crate::analysis::semantics::{Expr, Kind, Type};
 use crate::finding::Severity;
 
@@ -13,15 +13,13 @@ pub const RULE: Rule = Rule {
     fix: "Use `RandomNumberGenerator`.",
     bad: "string NewResetToken() => new Random().NextInt64().ToString();",
     good: "string NewResetToken() => RandomNumberGenerator.GetHexString(32);",
-    quiet: "numbers that go into nothing that is named like a secret, delays, seeders and test code.",
+    quiet: "numbers that go into nothing that is named like a secret, delays, seeders and test code. \
+        In a whole application, a salt and what is only called a secret are notes once they have shipped.",
     search: Search::Bodies { kinds: &[Kind::Call], check },
 };
 
 fn check<'a>(draw: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    if !draw.name().starts_with("Next")
-        || !draw.receiver()?.has_type(|own| own.is_framework(&["Random"]))
-        || draw.runs_once()
-    {
+    if !is_a_draw(draw) || draw.runs_once() {
         return None;
     }
     let waits = |outer: Expr<'a>| matches!(outer.name(), "Delay" | "Sleep") || outer.name().starts_with("From");
@@ -39,8 +37,21 @@ fn check<'a>(draw: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         .chain(in_callers)
         .find(|own| !is_a_delay && names_a_secret(own.name()))?;
     let message = format!("`{}` comes from `System.Random`, whose numbers can be predicted", secret.name());
-    found.add(draw, message, Verdict::fault().with(secret, "it is used as a secret here"));
+    // One finding does for a member that is named for its secret.
+    if secret == member && member.subtree().find(|own| is_a_draw(*own)) != Some(draw) {
+        return None;
+    }
+    // A salt is stored in the open, and a value that is only called a secret may guard anything.
+    let is_a_login = !says_one_of("salt|iv|secret", secret.name());
+    let verdict = Verdict::fault_until_shipped_unless(is_a_login, found.app);
+    found.add(draw, message, verdict.with(secret, "it is used as a secret here"));
     Some(())
+}
+
+fn is_a_draw(call: Expr<'_>) -> bool {
+    call.is(Kind::Call)
+        && call.name().starts_with("Next")
+        && call.receiver().is_some_and(|own| own.has_type(|own| own.is_framework(&["Random"])))
 }
 
 /// The variable or member that a value goes into.

@@ -17,20 +17,30 @@ pub const RULE: Rule = Rule {
     bad: r#"void Check(ILogger log, string user, string password) => log.LogWarning("{User} failed with {Password}", user, password);"#,
     good: r#"void Check(ILogger log, string user, string password) => log.LogWarning("{User} failed", user);"#,
     quiet: "a value that is no text, a constant, a part of the value or its hash, and the console, where a tool may \
-        show a key on purpose. It is a note for a token or a connection string, which need not be secret. \
+        show a key on purpose. It is a note for a token or a connection string, which need not be secret, and for a setting that logs \
+        tokens or whole queries. \
         It is a lead for a whole object, address or header that has one inside, and for a team's own logging helper. \
-        In a whole application it is a note once it has shipped, unless a request gets there.",
-    search: Search::Bodies { kinds: &[Kind::Call], check },
+        In a whole application it is a note once it has shipped, unless it is a password and a request gets there.",
+    search: Search::Bodies { kinds: &[Kind::Call, Kind::Assign], check },
 };
 
 fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    if let Some(setting) = call.as_setting() {
+        let what = match setting.name {
+            "ShowPII" | "LogCompleteSecurityArtifact" => "Tokens and their claims are",
+            "IncludeQueryInRequestPath" => "Each request's query, with any key in it, is",
+            _ => return None,
+        };
+        let is_on = setting.value.is_literal("true") && !call.is_conditional();
+        return is_on.then(|| found.add(call, format!("{what} logged in every environment"), Verdict::note()));
+    }
     if call.name() == "EnableSensitiveDataLogging"
         && call.arguments().all(|own| own.is_literal("true"))
         && !call.is_conditional()
     {
         found.add(call, "Entity Framework logs the values of all parameters, in every environment", Verdict::note());
     }
-    let is_a_known_log = TABLE.logs.matches(call);
+    let is_a_known_log = TABLE.logs.matches(call.of_kind(Kind::Call)?);
     inside::check(call, is_a_known_log, found);
     if !is_a_known_log || call.receiver()?.name() == "Console" {
         return None;
@@ -68,8 +78,12 @@ fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             && !is_hidden
             && !value.guards().iter().any(|guard| guard.null().is_some_and(|own| own.is_same(value)))
         {
-            let verdict =
-                if is_unsure { Verdict::note() } else { Verdict::fault_until_shipped_unless_served(call, found.app) };
+            // What is called a key or a token is often an id.
+            let verdict = match Telling::of(name) {
+                _ if is_unsure => Verdict::note(),
+                Some(Telling::Password) => Verdict::fault_until_shipped_unless_served(call, found.app),
+                _ => Verdict::fault_until_shipped(found.app),
+            };
             found.add(call, format!("{} is written to the log", value.quote()), verdict);
         }
     }

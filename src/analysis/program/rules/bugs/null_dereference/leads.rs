@@ -37,8 +37,12 @@ pub fn after_a_test<'a>(
 }
 
 fn ask<'a>(question: String, used: Expr<'a>, test: Expr<'a>, found: &mut Found<'a>) {
-    let verdict = Verdict::lead(question).with(test, "null is expected here");
-    found.add(used, format!("{} can be null here", used.quote()), verdict);
+    // In an application that runs, the answer is mostly that it is never null.
+    let (verdict, message) = match found.app.is_whole {
+        true => (Verdict::note(), format!("The code allows for a null {} nearby, and not here", used.quote())),
+        false => (Verdict::lead(question), format!("{} can be null here", used.quote())),
+    };
+    found.add(used, message, verdict.with(test, "null is expected here"));
 }
 
 /// `if (a == null && b) return; a.Run();`, where no other guard settles `a` or `b`.

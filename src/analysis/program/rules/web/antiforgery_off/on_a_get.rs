@@ -7,7 +7,11 @@ use crate::analysis::semantics::{Expr, Index, Kind, framework};
 
 /// One question does for a controller.
 pub fn check<'a>(index: &'a Index, family: &[&'a Endpoint], found: &mut Found<'a>) -> Option<()> {
-    let gets = family.iter().filter(|own| matches!(&*own.method, "GET" | "ANY") && !own.access.is_open());
+    let gets = family.iter().filter(|own| matches!(&*own.method, "GET" | "ANY"));
+    // An application's own filter may sign users in, and a token in its forms shows that it does so by cookie.
+    let has_forms = || index.calls_named("AntiForgeryToken").next().is_some();
+    let is_a_change = |own: &Endpoint| own.handler.is_some_and(|own| says_it_changes(index.at(own)));
+    let gets = gets.filter(|own| !own.access.is_open() || (is_a_change(own) && has_forms()));
     let handlers =
         gets.filter_map(|own| Some((own.title(), index.at(own.handler?)))).filter(|(_, own)| is_a_command(*own));
     let all: Vec<_> = handlers.filter_map(|(title, own)| Some((title, own, change_in(own, found.app)?))).collect();
@@ -37,8 +41,10 @@ fn is_a_command(handler: Expr<'_>) -> bool {
 
 /// A store that code does not know may lie behind a call that says what it does.
 fn change_in<'a>(handler: Expr<'a>, app: &App) -> Option<Expr<'a>> {
-    let says_so = |own: &Expr<'a>| {
-        own.is(Kind::Call) && ["Delete", "Revert", "Restore"].iter().any(|verb| own.name().starts_with(verb))
-    };
-    handler.subtree().find(says_so).or_else(|| app.find_within(handler, 3, |own| TABLE.writes.matches(own)))
+    let named = handler.subtree().find(|own| own.is(Kind::Call) && says_it_changes(*own));
+    named.or_else(|| app.find_within(handler, 3, |own| TABLE.writes.matches(own)))
+}
+
+fn says_it_changes(named: Expr<'_>) -> bool {
+    ["Delete", "Discard", "Revert", "Restore"].iter().any(|verb| named.name().starts_with(verb))
 }

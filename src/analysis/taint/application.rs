@@ -1,0 +1,43 @@
+//! Doubts about a flow that only a whole application gives rise to: it has been seen to run, with all its callers.
+
+use super::{Doubt, Flow};
+use crate::analysis::app::{App, Endpoint};
+use crate::analysis::flow::Weakness;
+use crate::analysis::semantics::{Expr, Kind};
+
+pub fn doubt_in_an_application<'a>(flow: &Flow<'a>, weakness: &Weakness, app: &App) -> Option<Doubt<'a>> {
+    let source = app.is_whole.then_some(flow.steps[0])?;
+    if weakness.needs_a_link && is_only_posted(flow, app) {
+        return Some(Doubt::Posted);
+    }
+    let endpoint = flow.endpoint?;
+    if weakness.is_for_a_role && !endpoint.access.is_open() {
+        // Many an application is there to call what its users name.
+        Some(Doubt::Privileged)
+    } else if weakness.is_for_a_role && !declares_authorization(endpoint, source, app) {
+        Some(Doubt::Ungated)
+    } else {
+        let is_a_segment = source.is(Kind::Parameter) && endpoint.route.contains(&format!("{{{}}}", source.name()));
+        (weakness.needs_a_slash && is_a_segment).then_some(Doubt::OneSegment)
+    }
+}
+
+/// Whether any endpoint of its project does.
+fn declares_authorization(endpoint: &Endpoint, code: Expr<'_>, app: &App) -> bool {
+    let project = |own: &Endpoint| code.index.project_of(own.place.file()).map(|own| &own.path);
+    let declares = |own: &&Endpoint| own.access.allows_anonymous || !own.access.is_open();
+    app.endpoints.iter().filter(declares).any(|own| project(own) == project(endpoint))
+}
+
+/// A page whose GET takes a value of the same name mostly puts that in its form.
+fn is_only_posted(flow: &Flow<'_>, app: &App) -> bool {
+    let source = flow.steps[0];
+    let is_posted = match source.attribute("BindProperty") {
+        Some(binding) => binding.given("SupportsGet").is_none(),
+        None => source.is(Kind::Parameter) && flow.endpoint.is_some_and(|own| own.method == "POST"),
+    };
+    let is_a_sibling = |own: &&Endpoint| flow.endpoint.is_some_and(|posted| posted.family == own.family);
+    let gets = app.endpoints.iter().filter(is_a_sibling).filter(|own| !own.writes()).filter_map(|own| own.handler);
+    let mut linked = gets.flat_map(|own| source.index.at(own).parameters()).filter(|own| own.uses().next().is_some());
+    is_posted && !linked.any(|own| flow.steps.iter().any(|step| step.name().eq_ignore_ascii_case(own.name())))
+}
