@@ -123,7 +123,7 @@ impl Survey {
         if is_excluded {
             Some(Skipped::on_purpose(&file.path, "excluded"))
         } else if is_generated && !self.scope.include_generated {
-            Some(Skipped::on_purpose(&file.path, "generated"))
+            Some(Skipped::generated(&file.path))
         } else if file.is_deleted {
             None
         } else {

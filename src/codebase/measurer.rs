@@ -69,15 +69,15 @@ impl<'a> Measurer<'a> {
             conventions.generated(path).or((!is_believed).then_some(false))
         };
         if declared.unwrap_or_else(|| generated::by_name(path)) {
-            return Err(Skipped::on_purpose(path, "generated"));
+            return Err(Skipped::generated(path));
         }
         let decoded = workspace.read(path).map_err(|reason| Skipped::failure(path, reason))?;
         if declared.is_none() && generated::by_header(&decoded.text) {
-            return Err(Skipped::on_purpose(path, "generated"));
+            return Err(Skipped::generated(path));
         }
         let mut file = self.text(path, &decoded.text).map_err(|reason| Skipped::failure(path, reason))?;
         if declared.is_none() && generated::by_attributes(&file.facts) {
-            return Err(Skipped::on_purpose(path, "generated"));
+            return Err(Skipped::generated(path));
         }
         if decoded.lossy {
             file.facts.notes.push(

@@ -85,7 +85,7 @@ impl Codebase {
         digest(&[mask_for_hash(&self.workspace.read_as_unicode(path), own_keys()).trim_end()])
     }
 
-    /// A file's text with its credentials masked, or why it may not be read. This is the only way
+    /// A file's text with its credentials masked, or why it may not be read. This and the next are the only ways
     /// in which text reaches a model. For a file that a change deletes, it is the text that it had.
     pub fn text(&self, path: &str) -> Result<Arc<MaskedText>, String> {
         if let Ok(at) = self.skipped.binary_search_by(|skipped| skipped.path.as_str().cmp(path)) {
@@ -102,6 +102,14 @@ impl Codebase {
                 decoded => Ok(decoded),
             },
         })
+    }
+
+    /// The same, and generated code too, which is not reviewed but may decide whether other code is right.
+    pub fn text_to_look_up(&self, path: &str) -> Result<Arc<MaskedText>, String> {
+        match self.skipped.binary_search_by(|skipped| skipped.path.as_str().cmp(path)) {
+            Ok(at) if self.skipped[at].is_generated() => self.texts.get(path, || self.workspace.read(path)),
+            _ => self.text(path),
+        }
     }
 
     /// A pull request's workspace may hold only some files, so there a file is gone only if the

@@ -74,6 +74,8 @@ enum Content {
     Memory(Vec<u8>),
 }
 
+const GENERATED: &str = "generated";
+
 /// A file that was not analysed, and why.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Skipped {
@@ -86,6 +88,14 @@ pub struct Skipped {
 impl Skipped {
     pub fn on_purpose(path: &str, reason: impl Into<String>) -> Self {
         Self { path: path.into(), reason: reason.into(), failed: false }
+    }
+
+    pub fn generated(path: &str) -> Self {
+        Self::on_purpose(path, GENERATED)
+    }
+
+    pub fn is_generated(&self) -> bool {
+        self.reason == GENERATED
     }
 
     pub fn failure(path: &str, reason: impl Into<String>) -> Self {

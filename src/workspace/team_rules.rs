@@ -1,6 +1,6 @@
 //! What a team asks of its code in prose: AGENTS.md and the like, statement by statement.
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::{Kind, Workspace};
 use crate::text::{folder_of, name_of};
@@ -14,6 +14,9 @@ const PROCESS: [&str; 14] = [
     "branch", "commit", "pull", "pr", "issue", "label", "merge", "rebase", "fork", "git", "install", "yarn", "npm",
     "develop",
 ];
+/// What a heading says of a section that is about the code itself.
+const ABOUT_CODE: [&str; 9] =
+    ["code", "coding", "style", "convention", "standard", "rule", "design", "architecture", "naming"];
 const ENGLISH: [&str; 8] = ["the", "and", "of", "to", "you", "for", "this", "with"];
 
 #[derive(Debug, Clone)]
@@ -25,6 +28,8 @@ pub struct TeamRule<'a> {
     /// It is worded as a demand, and not as a description.
     pub is_demand: bool,
     pub is_heading: bool,
+    /// Its page has sections, and no heading above it speaks of code.
+    is_in_another_section: bool,
 }
 
 impl TeamRule<'_> {
@@ -37,8 +42,8 @@ impl TeamRule<'_> {
     /// CONTRIBUTING is mostly about how to take part, and not about code.
     pub fn is_about_process(&self) -> bool {
         let is_legal = |word: &str| word == "cla" || word.starts_with("licen");
-        self.is_for_contributors()
-            && has_word(&self.text, |word| is_legal(word) || PROCESS.contains(&word.trim_end_matches('s')))
+        let says_so = || has_word(&self.text, |word| is_legal(word) || PROCESS.contains(&word.trim_end_matches('s')));
+        self.is_for_contributors() && (self.is_in_another_section || says_so())
     }
 
     pub fn is_for_contributors(&self) -> bool {
@@ -56,7 +61,8 @@ impl Workspace {
         let mut rules = Vec::new();
         for (path, page) in self.convention_files.iter().filter(|(path, _)| Kind::of(path) == Some(Kind::Doc)) {
             let is_english = page.lines().filter(|line| has_word(line, |word| ENGLISH.contains(&word))).count() > 2;
-            for rule in statements(path, page) {
+            for mut rule in statements(path, page) {
+                rule.is_in_another_section &= is_english;
                 let is_ours = self.prefix.starts_with(rule.folder()) || rule.folder().starts_with(&self.prefix);
                 let only_describes = rule.is_for_contributors() && is_english && !rule.is_demand;
                 if is_ours && !only_describes {
@@ -75,6 +81,7 @@ fn statements<'a>(path: &'a str, markdown: &str) -> Vec<TeamRule<'a>> {
     let (mut line, mut counted) = (1, 0);
     // The end of the list, table or block that completes the last statement.
     let mut completed_at = 0;
+    let mut levels: Vec<Option<HeadingLevel>> = Vec::new();
     for (event, range) in Parser::new_ext(markdown, Options::ENABLE_TABLES).into_offset_iter() {
         let leads_in = || found.last().is_some_and(|last| last.text.trim_end().ends_with([':', '：']));
         let words = match event {
@@ -88,8 +95,10 @@ fn statements<'a>(path: &'a str, markdown: &str) -> Vec<TeamRule<'a>> {
             Event::Start(tag) if range.start >= completed_at && starts_a_statement(&tag) => {
                 line += markdown[counted..range.start.max(counted)].matches('\n').count() as u32;
                 counted = range.start.max(counted);
-                let is_heading = matches!(tag, Tag::Heading { .. });
-                found.push(TeamRule { path, line, text: String::new(), is_demand: false, is_heading });
+                let level = if let Tag::Heading { level, .. } = tag { Some(level) } else { None };
+                let (text, is_heading) = (String::new(), level.is_some());
+                found.push(TeamRule { path, line, text, is_demand: false, is_heading, is_in_another_section: false });
+                levels.push(level);
                 continue;
             }
             Event::Text(text) | Event::InlineHtml(text) => text.into_string(),
@@ -108,8 +117,22 @@ fn statements<'a>(path: &'a str, markdown: &str) -> Vec<TeamRule<'a>> {
         let lower = rule.text.to_lowercase();
         rule.is_demand = DEMANDS.iter().any(|word| lower.contains(word));
     }
+    mark_other_sections(&mut found, &levels);
     found.retain(|rule| rule.text.contains(char::is_alphanumeric));
     found
+}
+
+/// `levels` has that of each statement that is a heading. A title with one section may hold anything.
+fn mark_other_sections(statements: &mut [TeamRule<'_>], levels: &[Option<HeadingLevel>]) {
+    let (has_sections, mut about_code) = (levels.iter().flatten().count() > 2, None);
+    for (statement, level) in statements.iter_mut().zip(levels) {
+        if let Some(level) = *level {
+            let says_code = has_word(&statement.text, |word| ABOUT_CODE.contains(&word.trim_end_matches('s')))
+                && !has_word(&statement.text, |word| word == "conduct");
+            about_code = about_code.filter(|outer| *outer < level).or(says_code.then_some(level));
+        }
+        statement.is_in_another_section = has_sections && about_code.is_none();
+    }
 }
 
 /// The items of a longer list are statements of their own, each with its line.

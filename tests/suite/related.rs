@@ -144,3 +144,29 @@ fn the_readers_of_a_designers_control_and_of_what_a_removed_call_set_are_shown()
     has(&opening(&files, "Bar.cs", "Step();", "list.Items.Clear();"), "list.Items.Count > 0");
     has(&opening(&files, "Bar.cs", "map.Reset();", ""), "map.Id == 7");
 }
+
+#[test]
+fn generated_code_can_be_looked_up_and_is_not_reviewed() {
+    let wiring = |name: &str| format!("partial class {name}\n{{\n    void Wire() {{ list.Click += Step; }}\n}}\n");
+    let files = [
+        ("Bar.cs", &*class("Bar", "    void Step() { Log(1); }\n")),
+        ("Bar.Designer.cs", &wiring("Bar")),
+        ("Other.Designer.cs", &wiring("Other")),
+    ];
+    let look_ups = vec![
+        call("list_files", json!({"contains": "Click +="})),
+        call("read_file", json!({"path": "Other.Designer.cs"})),
+    ];
+    let server = Server::scripted([
+        Step::Calls(look_ups),
+        finish(&[finding("Other.Designer.cs", 3, "list.Click += Step;")]),
+        finish(&[]),
+    ]);
+    let repo = Repo::branched(&files);
+    repo.write("Bar.cs", repo.read("Bar.cs").replace("Log(1)", "Log(2)"));
+    let report = repo.pr_with(&server, &[]).exits(0).json();
+    let asked = server.posts();
+    assert_eq!(asked[1].results()[0], "Bar.Designer.cs\n3: void Wire() { list.Click += Step; }\n");
+    has(asked[1].results()[1], "1: partial class Other");
+    assert_eq!((&report["findings"], rows(&report["coverage"], &["path"])), (&json!([]), vec!["Bar.cs".to_owned()]));
+}

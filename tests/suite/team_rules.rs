@@ -46,3 +46,14 @@ fn those_that_do_not_fit_are_named() {
     lacks(&prompt, "Keep it short");
     assert_eq!(notices, json!(["There was no room to tell the model 1 statement of the team's rules: AGENTS.md:2."]));
 }
+
+#[test]
+fn of_a_page_for_contributors_only_the_sections_about_code_are_told() {
+    let page = "# Contributing\n\nYou should be kind to the others.\n\n## Code of conduct\n\nNever shout at the team.\n\n\
+        ## Coding style\n\n### Money\n\nNever round the totals.\n\n## Setting up\n\nAlways trust the certificate.\n";
+    let (prompt, _) = told(&[("CONTRIBUTING.md", page)], 128_000);
+    has(&prompt, "CONTRIBUTING.md:13: Never round the totals.");
+    for other in ["be kind", "Never shout", "Always trust"] {
+        lacks(&prompt, other);
+    }
+}

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::{Advice, Output, Toolbox, search};
 use crate::agent::prompts::say;
 use crate::model::weight;
-use crate::text::{clip, count, printable};
+use crate::text::{clip, count, folder_of, name_of, printable};
 use crate::workspace::Kind;
 
 #[derive(Deserialize, JsonSchema)]
@@ -24,14 +24,16 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: ListFiles) -> Result<Output, Advice
     let named = arguments.path.filter(|path| path != "/").unwrap_or_default();
     let outside = || say("outside_root", context! { path => printable(&clip(&named, 200)) });
     let folder = toolbox.code.workspace.relative(&named).ok_or_else(outside)?.to_ascii_lowercase();
+    let wanted = arguments.contains.filter(|text| !text.trim().is_empty());
     let mut paths = ordered_paths(toolbox);
+    paths.extend(generated_parts(toolbox).filter(|_| wanted.is_some()));
     paths.retain(|path| {
         let path = path.to_ascii_lowercase();
         folder.is_empty() || path.strip_prefix(&folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     });
 
     let page = arguments.page.unwrap_or(1).max(1);
-    let output = match arguments.contains.filter(|text| !text.trim().is_empty()) {
+    let output = match wanted {
         Some(text) => search::run(toolbox, &paths, text.trim(), page),
         None => list(toolbox, &paths, arguments.page),
     };
@@ -54,6 +56,14 @@ fn ordered_paths<'a>(toolbox: &Toolbox<'a>) -> Vec<&'a str> {
     let others = others.chain(rest.filter(|path| !code.conventions.excludes(path))).filter(|path| !own.contains(path));
     let all = toolbox.files.iter().map(String::as_str).chain(others);
     all.filter(|path| code.workspace.has(path) && Kind::of(path) != Some(Kind::Settings)).collect()
+}
+
+/// What a tool has written of the classes under review, as `Form.Designer.cs` is of `Form.cs`. Other generated code is mostly bulk.
+fn generated_parts<'a>(toolbox: &Toolbox<'a>) -> impl Iterator<Item = &'a str> {
+    let class_of = |path: &'a str| (folder_of(path), name_of(path).split('.').next());
+    let own: HashSet<_> = toolbox.files.iter().map(|path| class_of(path)).collect();
+    let generated = toolbox.code.skipped.iter().filter(|own| own.is_generated()).map(|own| own.path.as_str());
+    generated.filter(move |path| own.contains(&class_of(path)))
 }
 
 /// Numbered pages never change. Without a number, the list starts at what is still unread.

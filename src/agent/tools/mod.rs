@@ -125,7 +125,7 @@ impl<'a> Toolbox<'a> {
                 .map(|known| printable(known));
             return Err(say("unknown_path", context! { path, similar }));
         };
-        let text = self.code.text(found).map_err(|reason| say("unreadable", context! { path, reason }))?;
+        let text = self.code.text_to_look_up(found).map_err(|reason| say("unreadable", context! { path, reason }))?;
         Ok((found, text))
     }
 }

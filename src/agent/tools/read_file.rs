@@ -77,7 +77,8 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: &ReadFile) -> Result<Output, Advice
     if next <= last {
         text += &say("more_lines", context! { next, last, is_large => last - next > 400 });
     }
-    let mut shown = vec![Shown::new(path, first..=next - 1, How::ToReview)];
+    let how = if toolbox.code.text(path).is_ok() { How::ToReview } else { How::AsContext };
+    let mut shown = vec![Shown::new(path, first..=next - 1, how)];
     shown.extend(
         clipped.into_iter().filter(|line| *line < next).map(|line| Shown::new(path, line..=line, How::Clipped)),
     );

@@ -29,7 +29,7 @@ type Reach<'a> = &'a dyn Fn(u32, &Member) -> RangeInclusive<u32>;
 pub fn run(toolbox: &Toolbox<'_>, paths: &[&str], wanted: &str, page: usize) -> Option<Output> {
     let wanted = wanted.to_ascii_lowercase();
     let lines_in = |path: &str| -> Vec<u32> {
-        let lower = toolbox.code.text(path).unwrap_or_default().as_str().to_ascii_lowercase();
+        let lower = toolbox.code.text_to_look_up(path).unwrap_or_default().as_str().to_ascii_lowercase();
         (1..).zip(lower.lines()).filter(|(_, line)| line.contains(&wanted)).map(|(number, _)| number).collect()
     };
     let matches: Vec<Match<'_>> =
@@ -66,7 +66,7 @@ fn render(toolbox: &Toolbox<'_>, matches: &[Match<'_>], reach: Reach<'_>) -> Exc
     let (mut excerpt, index) = (Excerpt::default(), toolbox.code.index());
     for in_a_file in matches.chunk_by(|a, b| a.0 == b.0) {
         let path = in_a_file[0].0;
-        let text = toolbox.code.text(path).unwrap_or_default();
+        let text = toolbox.code.text_to_look_up(path).unwrap_or_default();
         let member_at = |line: u32| index.file(path).filter(|_| !index.is_test_path(path))?.member_at(line);
         let lines: Lines =
             in_a_file.iter().map(|(_, line)| member_at(*line).map_or(*line..=*line, |own| reach(*line, own))).collect();

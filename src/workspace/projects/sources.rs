@@ -33,7 +33,7 @@ fn files_of(item: &Item, evaluation: &Evaluation, files: &BuildFiles<'_>) -> Res
     let Some(whole) = evaluation.resolve(&item.include).filter(|path| !path.contains("@(")) else {
         let (written, project) = (item.written.replace('\\', "/"), files.shown(&evaluation.project));
         if written.contains("IntermediateOutputPath)") {
-            return Err(Skipped::on_purpose(&written, "generated"));
+            return Err(Skipped::generated(&written));
         }
         let reason = format!("compiled by {project}, from a place that only a build knows: review the folder");
         return Err(Skipped::failure(&written, reason));
@@ -42,7 +42,7 @@ fn files_of(item: &Item, evaluation: &Evaluation, files: &BuildFiles<'_>) -> Res
     let start = whole.split(['*', '?']).next().unwrap_or_default();
     let named = if is_pattern { files.shown(folder_of(start)) + "/" } else { files.shown(&whole) };
     if whole.split('/').any(is_build_folder) {
-        return Err(Skipped::on_purpose(&named, "generated"));
+        return Err(Skipped::generated(&named));
     }
     let Some(path) = files.in_root(&whole) else {
         let reason = "linked from outside the reviewed folder: review the solution, or a folder that holds both";
