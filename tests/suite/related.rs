@@ -170,3 +170,20 @@ fn generated_code_can_be_looked_up_and_is_not_reviewed() {
     has(asked[1].results()[1], "1: partial class Other");
     assert_eq!((&report["findings"], rows(&report["coverage"], &["path"])), (&json!([]), vec!["Bar.cs".to_owned()]));
 }
+
+#[test]
+fn a_search_gives_a_type_with_its_body_and_the_exact_case_first() {
+    let others: String = (0..30).map(|number| format!("// no ticket {number}\n")).collect();
+    let files = [
+        ("A.cs", &*others),
+        ("Desk.cs", "class Desk { }"),
+        ("Z.cs", "record Ticket\n{\n    public int Seat { get; }\n}\n"),
+    ];
+    let searches = ["record Ticket", "Ticket"].map(|text| call("list_files", json!({"contains": text})));
+    let (repo, server) = (Repo::branched(&files), Server::scripted([Step::Calls(searches.into()), finish(&[])]));
+    repo.write("Desk.cs", "class Desk { int size; }");
+    repo.pr_with(&server, &[]).exits(0);
+    let asked = server.posts();
+    assert_eq!(asked[1].results()[0], "Z.cs\n1: record Ticket\n2: {\n3:     public int Seat { get; }\n4: }\n");
+    assert!(asked[1].results()[1].starts_with("Z.cs\n"), "{}", asked[1].results()[1]);
+}

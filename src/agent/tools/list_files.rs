@@ -50,7 +50,7 @@ fn ordered_paths<'a>(toolbox: &Toolbox<'a>) -> Vec<&'a str> {
     let own: HashSet<&str> = toolbox.files.iter().map(String::as_str).collect();
     let index = code.index();
     let mut others: Vec<usize> = (0..index.files.len()).collect();
-    others.sort_by_key(|file| index.is_test(*file));
+    others.sort_by_key(|file| index.is_test(*file) || index.files[*file].traits.is_migration);
     let others = others.into_iter().map(|file| index.files[file].path.as_str());
     let rest = code.workspace.files(|kind| !kind.is_analysed()).map(|(path, _)| path);
     let others = others.chain(rest.filter(|path| !code.conventions.excludes(path))).filter(|path| !own.contains(path));

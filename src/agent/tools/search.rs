@@ -27,13 +27,20 @@ type Match<'a> = (&'a str, u32);
 type Reach<'a> = &'a dyn Fn(u32, &Member) -> RangeInclusive<u32>;
 
 pub fn run(toolbox: &Toolbox<'_>, paths: &[&str], wanted: &str, page: usize) -> Option<Output> {
-    let wanted = wanted.to_ascii_lowercase();
+    let (as_written, wanted) = (wanted, wanted.to_ascii_lowercase());
     let lines_in = |path: &str| -> Vec<u32> {
         let lower = toolbox.code.text_to_look_up(path).unwrap_or_default().as_str().to_ascii_lowercase();
         (1..).zip(lower.lines()).filter(|(_, line)| line.contains(&wanted)).map(|(number, _)| number).collect()
     };
-    let matches: Vec<Match<'_>> =
+    let mut matches: Vec<Match<'_>> =
         paths.par_iter().flat_map_iter(|path| lines_in(path).into_iter().map(move |line| (*path, line))).collect();
+    // Of several pages, the first is for what is written just so.
+    if matches.len() > toolbox.page_size {
+        let is_in_another_case = |(path, line): &Match<'_>| {
+            !toolbox.code.text_to_look_up(path).unwrap_or_default().line(*line).contains(as_written)
+        };
+        matches.sort_by_cached_key(is_in_another_case);
+    }
     let skipped = (page - 1).saturating_mul(toolbox.page_size);
     let on_page = matches.get(skipped..)?.chunks(toolbox.page_size).next()?;
 
@@ -43,10 +50,12 @@ pub fn run(toolbox: &Toolbox<'_>, paths: &[&str], wanted: &str, page: usize) -> 
     let code =
         |line: u32, member: &Member| if is_sought(line, member) { start_of(member) } else { around(line, member) };
     let within = |most: u64, reach: Reach<'_>| {
-        Some(render(toolbox, on_page, reach)).filter(|own| weight(&own.text) <= most.min(toolbox.room / 4))
+        Some(render(toolbox, on_page, Some(&wanted), reach))
+            .filter(|own| weight(&own.text) <= most.min(toolbox.room / 4))
     };
     let with_code = within(WITH_CODE, &code).or_else(|| within(WITH_BODIES, &body));
-    let Excerpt { mut text, shown, .. } = with_code.unwrap_or_else(|| render(toolbox, on_page, &|line, _| line..=line));
+    let Excerpt { mut text, shown, .. } =
+        with_code.unwrap_or_else(|| render(toolbox, on_page, None, &|line, _| line..=line));
     if skipped + on_page.len() < matches.len() {
         text += &say("more_pages", context! { more => matches.len() - skipped - on_page.len(), page => page + 1 });
     }
@@ -62,14 +71,20 @@ fn around(line: u32, member: &Member) -> RangeInclusive<u32> {
     line.saturating_sub(reach).max(member.start_line)..=(line + reach).min(*member.span().end())
 }
 
-fn render(toolbox: &Toolbox<'_>, matches: &[Match<'_>], reach: Reach<'_>) -> Excerpt {
+/// A type whose name is in the `sought` text comes with the start of its body.
+fn render(toolbox: &Toolbox<'_>, matches: &[Match<'_>], sought: Option<&str>, reach: Reach<'_>) -> Excerpt {
     let (mut excerpt, index) = (Excerpt::default(), toolbox.code.index());
     for in_a_file in matches.chunk_by(|a, b| a.0 == b.0) {
         let path = in_a_file[0].0;
         let text = toolbox.code.text_to_look_up(path).unwrap_or_default();
         let member_at = |line: u32| index.file(path).filter(|_| !index.is_test_path(path))?.member_at(line);
-        let lines: Lines =
-            in_a_file.iter().map(|(_, line)| member_at(*line).map_or(*line..=*line, |own| reach(*line, own))).collect();
+        let of_a_type = |line: u32| {
+            let own = index.file(path)?.outline.type_at(line).filter(|own| own.line == line)?;
+            sought?.contains(&own.name.to_ascii_lowercase()).then(|| own.start_line..=own.end_line.min(line + DECLARED))
+        };
+        let shown_for =
+            |line: u32| of_a_type(line).or_else(|| Some(reach(line, member_at(line)?))).unwrap_or(line..=line);
+        let lines: Lines = in_a_file.iter().map(|(_, line)| shown_for(*line)).collect();
         excerpt.text += &(printable(path) + "\n");
         let mut named = None;
         for range in lines.ranges() {
