@@ -13,6 +13,8 @@ use crate::text::printable;
 
 /// Lines of the member above and below the suspected one.
 const REACH: u32 = 15;
+/// The same where a look-up beside it shows that line too, though not what a change did there.
+const REACH_BESIDE_A_LOOK_UP: u32 = 3;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Suspicion {
@@ -31,12 +33,13 @@ pub fn waiting<'a>(ledger: &'a Ledger, files: &'a [String]) -> impl Iterator<Ite
 }
 
 /// As many of them as fit, and at least one.
-pub fn with_their_code(code: &Codebase, ledger: &Ledger, files: &[String], room: u64) -> Excerpt {
+pub fn with_their_code(code: &Codebase, ledger: &Ledger, files: &[String], looked_up: &[Shown], room: u64) -> Excerpt {
     let (mut excerpt, mut left) = (Excerpt::default(), Room(room));
     for (path, suspicion) in waiting(ledger, files) {
         let in_view = excerpt.shown.iter().filter(|shown| shown.path == *path);
         let in_view: Lines = in_view.map(|shown| shown.lines.clone()).collect();
-        let mut block = around(code, path, suspicion, REACH, &in_view);
+        let is_looked_up = looked_up.iter().any(|own| own.path == *path && own.how == How::ToReview && own.lines.contains(&suspicion.line));
+        let mut block = around(code, path, suspicion, if is_looked_up { REACH_BESIDE_A_LOOK_UP } else { REACH }, &in_view);
         if !left.take(&block.text) {
             if !excerpt.text.is_empty() {
                 excerpt.is_cut = true;

@@ -24,6 +24,8 @@ const SHORT: u32 = 24;
 const BARE: u32 = 7;
 /// A body up to this many lines only passes the call on.
 const FORWARDER: u32 = 6;
+/// A call within so many lines of a changed one may bear on it.
+const NEAR: u32 = 10;
 /// What bears only on a changed test comes after the rest.
 pub const FOR_A_TEST: u32 = 16;
 
@@ -107,7 +109,7 @@ impl<'a> Finder<'a> {
             for member in members.filter(|member| lines.range(member.start_line..=member.end_line).next().is_some()) {
                 self.add_member((id, member), "the rest of the changed member", 2);
                 self.users((id, member), 2);
-                self.helpers_of((id, member));
+                self.helpers_of((id, member), lines);
                 self.relatives((id, member));
             }
             self.builders(id, lines);
@@ -222,9 +224,10 @@ impl<'a> Finder<'a> {
         self.entry(member).overrides().into_iter().filter_map(Expr::signature).collect()
     }
 
-    /// What a changed member calls in its own class, on lines that the change leaves as they are.
-    fn helpers_of(&mut self, member: Declared<'a>) {
-        let calls = self.entry(member).subtree().filter(|own| own.is(Kind::Call) && own.has(Flags::NO_RECEIVER));
+    /// What a changed member calls in its own class, near the `touched` lines.
+    fn helpers_of(&mut self, member: Declared<'a>, touched: &BTreeSet<u32>) {
+        let is_near = |own: &Expr<'a>| touched.range(own.line().saturating_sub(NEAR)..=own.line() + NEAR).next().is_some();
+        let calls = self.entry(member).subtree().filter(|own| own.is(Kind::Call) && own.has(Flags::NO_RECEIVER)).filter(is_near);
         for helper in calls.filter_map(meant_by).filter(|(id, _)| id.file == member.0.file).take(USERS) {
             self.add_member(helper, &format!("called by {}", member.1.name), 4);
         }
