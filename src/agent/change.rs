@@ -77,7 +77,13 @@ impl Agenda for ChangeAgenda<'_> {
     }
 
     fn opening(&self, ledger: &Ledger, room: u64, carried: &Carried<'_>) -> Opening {
-        let suspected = suspicions::with_their_code(self.code, ledger, &self.files, carried.shown, (room / 4).min(SUSPECTED_WEIGHT));
+        let suspected = suspicions::with_their_code(
+            self.code,
+            ledger,
+            &self.files,
+            carried.shown,
+            (room / 4).min(SUSPECTED_WEIGHT),
+        );
         let room = room.saturating_sub(weight(&suspected.text));
         let part = self.next_part(ledger, (room / 2).min(DIFF_WEIGHT));
         let for_related = if room < 2_000 { room / 10 } else { (room / 5).min(RELATED_WEIGHT) };

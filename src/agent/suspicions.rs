@@ -38,8 +38,11 @@ pub fn with_their_code(code: &Codebase, ledger: &Ledger, files: &[String], looke
     for (path, suspicion) in waiting(ledger, files) {
         let in_view = excerpt.shown.iter().filter(|shown| shown.path == *path);
         let in_view: Lines = in_view.map(|shown| shown.lines.clone()).collect();
-        let is_looked_up = looked_up.iter().any(|own| own.path == *path && own.how == How::ToReview && own.lines.contains(&suspicion.line));
-        let mut block = around(code, path, suspicion, if is_looked_up { REACH_BESIDE_A_LOOK_UP } else { REACH }, &in_view);
+        let is_looked_up = looked_up
+            .iter()
+            .any(|own| own.path == *path && own.how == How::ToReview && own.lines.contains(&suspicion.line));
+        let mut block =
+            around(code, path, suspicion, if is_looked_up { REACH_BESIDE_A_LOOK_UP } else { REACH }, &in_view);
         if !left.take(&block.text) {
             if !excerpt.text.is_empty() {
                 excerpt.is_cut = true;

@@ -84,11 +84,7 @@ fn render(toolbox: &Toolbox<'_>, matches: &[Match<'_>], sought: Option<&str>, re
         };
         let shown_for =
             |line: u32| of_a_type(line).or_else(|| Some(reach(line, member_at(line)?))).unwrap_or(line..=line);
-        let mut lines: Lines = in_a_file.iter().map(|(_, line)| shown_for(*line)).collect();
-        // Of what the conversation holds already, the matches are enough.
-        let in_view = toolbox.in_view.iter().filter(|own| own.path == path && own.how != How::Removed);
-        in_view.for_each(|own| lines.remove(&own.lines));
-        in_a_file.iter().for_each(|(_, line)| lines.add(&(*line..=*line)));
+        let lines: Lines = in_a_file.iter().map(|(_, line)| shown_for(*line)).collect();
         excerpt.text += &(printable(path) + "\n");
         let mut named = None;
         for range in lines.ranges() {
