@@ -341,7 +341,7 @@ fn standing(code: &str, files: usize) -> Vec<String> {
 }
 
 #[test]
-fn what_only_a_post_or_an_undeclared_gate_lets_in_is_a_lead_in_a_whole_application() {
+fn what_only_a_post_or_an_undeclared_gate_lets_in_is_a_note_once_it_has_shipped() {
     let api = r#"public class AccountController(HttpClient client) : Controller
 {
     [HttpPost] public object Leave(string next) => Redirect(next);
@@ -351,11 +351,52 @@ fn what_only_a_post_or_an_undeclared_gate_lets_in_is_a_lead_in_a_whole_applicati
 }
 "#;
     assert_eq!(standing(api, 20), ["3 warning", "4 warning", "6 warning"]);
-    assert_eq!(standing(api, 100), ["3 lead", "4 warning", "6 lead"]);
+    assert_eq!(standing(api, 100), ["3 info", "4 warning", "6 info"]);
     assert_eq!(
         standing(&api.replace("[HttpGet] public object Form", "[Authorize] public object Form"), 100)[2],
         "6 warning"
     );
+}
+
+#[test]
+fn a_distant_flow_is_an_error_in_the_change_that_brings_it_and_then_a_note() {
+    let repo = application(60);
+    repo.write("Store.cs", STORE);
+    repo.write("Relay.cs", "public class Relay(IStore store) { public string Get(string name) => store.Read(name); }");
+    let api = "public class FilesController(Relay relay) : Controller { public string Show(string name) => relay.Get(name.Trim()); }";
+    repo.write("Api.cs", api);
+    let severities = |report: Value| rows(&report["findings"], &["rule", "severity"]);
+    assert_eq!(severities(repo.pr(&["--base", "HEAD"]).exits(0).json()), ["path-traversal error"]);
+    assert_eq!(severities(repo.analyze(&[])), ["path-traversal info"]);
+}
+
+#[test]
+fn a_window_with_a_small_launcher_is_a_whole_application() {
+    let severities = |output: &str| {
+        let repo = Repo::generated(60, 1);
+        let project = format!(
+            r#"<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><OutputType>{output}</OutputType></PropertyGroup></Project>"#
+        );
+        repo.write("Launcher/Launcher.csproj", project);
+        repo.write("Launcher/Program.cs", "await new Jobs().Run(1);");
+        repo.write(
+            "Jobs.cs",
+            "class Jobs { public async Task Run(int size) { Thread.Sleep(50); await Task.Yield(); } }",
+        );
+        rows(&repo.analyze(&[])["findings"], &["severity"])
+    };
+    assert_eq!([severities("Exe"), severities("WinExe")], [["warning"], ["info"]]);
+}
+
+#[test]
+fn only_a_pen_that_holds_a_handle_has_to_be_disposed() {
+    let found = |namespace: &str| {
+        let code = format!(
+            "using {namespace};\nclass Line {{ double Width() {{ var pen = new Pen(Ink, 1); return pen.Width; }} }}"
+        );
+        places(&Repo::with(&[("Line.cs", &code)]).analyze(&[]))
+    };
+    assert_eq!([found("System.Drawing"), found("Avalonia.Media")], [vec!["Line.cs 2 undisposed-resource"], vec![]]);
 }
 
 #[test]

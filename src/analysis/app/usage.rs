@@ -5,7 +5,7 @@ use crate::analysis::semantics::framework::is_among;
 use crate::analysis::semantics::{Expr, Flags, Index, Kind, Type};
 
 /// A smaller program is mostly a sample or a part, whose users lie elsewhere.
-const FILES: usize = 100;
+const FILES: usize = 60;
 /// A library may have a small tool beside it.
 const FILES_OF_PROGRAMS: usize = 10;
 /// A server's host may be a few files, with all else in libraries.
@@ -15,8 +15,11 @@ pub(super) fn is_whole(index: &Index, endpoints: usize) -> bool {
     let product: Vec<usize> =
         (0..index.files.len()).filter(|file| !index.is_test(*file) && !index.is_sample(*file)).collect();
     let of_programs = product.iter().filter(|file| index.project_of(**file).is_some_and(|own| own.is_program));
-    let of_programs = of_programs.count();
-    product.len() >= FILES && (of_programs > FILES_OF_PROGRAMS || (of_programs > 0 && endpoints >= ENDPOINTS))
+    let of_programs: Vec<&usize> = of_programs.collect();
+    // A window's launcher is a few files too.
+    let has_a_window = of_programs.iter().any(|file| index.project_of(**file).is_some_and(|own| own.is_native_client));
+    let is_a_host = !of_programs.is_empty() && (endpoints >= ENDPOINTS || has_a_window);
+    product.len() >= FILES && (of_programs.len() > FILES_OF_PROGRAMS || is_a_host)
 }
 
 impl App {

@@ -12,6 +12,7 @@ impl<'a> Expr<'a> {
     fn makes_one_within(self, calls: u32) -> bool {
         let is_listed = || [&TABLE.opens, &TABLE.holds, &TABLE.lends].iter().any(|table| table.matches(self));
         match self.kind() {
+            Kind::New if self.is_for_retained_drawing() => false,
             Kind::New => is_listed() || self.has_type(frees_something),
             Kind::Call => match self.target() {
                 // A response whose content is not read at once keeps its connection.
@@ -27,6 +28,13 @@ impl<'a> Expr<'a> {
             },
             _ => false,
         }
+    }
+
+    /// The pens and brushes of WPF and Avalonia hold no handle, unlike their namesakes.
+    fn is_for_retained_drawing(self) -> bool {
+        let opens = |namespace: &str| self.index.opens(namespace, self.file());
+        (self.name() == "Pen" || self.name().ends_with("Brush"))
+            && (opens("System.Windows.Media") || opens("Avalonia.Media"))
     }
 
     /// The local that it is declared with, or that a statement assigns it to.

@@ -51,6 +51,17 @@ impl<'a> Expr<'a> {
         true
     }
 
+    /// As [`Self::is_conditional`], but a test that an argument is there at all is no choice of its author's.
+    pub fn is_optional(self) -> bool {
+        let is_an_argument = |own: Self| own.declaration().is_some_and(|own| own.is(Kind::Parameter));
+        let asks_for_one = |guard: &Guard<'a>| {
+            let of_text = guard.test.argument(0).filter(|_| guard.test.name().starts_with("IsNullOr") && !guard.holds);
+            of_text.is_some_and(is_an_argument)
+        };
+        let guards = self.guards();
+        self.is_conditional() && (guards.is_empty() || !guards.iter().all(asks_for_one))
+    }
+
     /// Whether it runs only under a condition, or only in some builds.
     pub fn is_conditional(self) -> bool {
         self.and_ancestors().any(|outer| {

@@ -37,7 +37,10 @@ impl<'a> Expr<'a> {
                 Some(target) => !target.function.has(Flags::STATIC),
                 None => TABLE.needs_a_receiver.matches(access) && !is_a_struct(),
             },
-            _ => access.name() != "HasValue",
+            // A property may be named after its type.
+            _ => {
+                access.name() != "HasValue" && !access.field().is_some_and(|own| own.has(Flags::STATIC | Flags::CONST))
+            }
         }
     }
 

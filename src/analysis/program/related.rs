@@ -226,8 +226,13 @@ impl<'a> Finder<'a> {
 
     /// What a changed member calls in its own class, near the `touched` lines.
     fn helpers_of(&mut self, member: Declared<'a>, touched: &BTreeSet<u32>) {
-        let is_near = |own: &Expr<'a>| touched.range(own.line().saturating_sub(NEAR)..=own.line() + NEAR).next().is_some();
-        let calls = self.entry(member).subtree().filter(|own| own.is(Kind::Call) && own.has(Flags::NO_RECEIVER)).filter(is_near);
+        let is_near =
+            |own: &Expr<'a>| touched.range(own.line().saturating_sub(NEAR)..=own.line() + NEAR).next().is_some();
+        let calls = self
+            .entry(member)
+            .subtree()
+            .filter(|own| own.is(Kind::Call) && own.has(Flags::NO_RECEIVER))
+            .filter(is_near);
         for helper in calls.filter_map(meant_by).filter(|(id, _)| id.file == member.0.file).take(USERS) {
             self.add_member(helper, &format!("called by {}", member.1.name), 4);
         }

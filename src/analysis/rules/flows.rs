@@ -1,6 +1,7 @@
 //! From a flow of a client's data to a finding or a lead, for the rules about such flows.
 
 use super::{Expr, Found, Verdict};
+use crate::analysis::app::App;
 use crate::analysis::flow::{TABLE, Weakness};
 use crate::analysis::semantics::Kind;
 use crate::analysis::taint::{self, Doubt, Flow};
@@ -22,7 +23,7 @@ pub fn report<'a>(sink: Expr<'a>, weakness: &'a Weakness, what: &str, harm: &str
                 continue;
             }
             flow.doubt = flow.doubt.or_else(|| taint::doubt_in_an_application(&flow, weakness, found.app));
-            let verdict = describe(&flow, what, true);
+            let verdict = describe(&flow, what, true, found.app);
             let verdict = if value == given { verdict } else { verdict.with(sink, "it is used here") };
             let verdict = with_its_request(verdict, &flow, found);
             let who = if is_from_an_archive { "An archive" } else { "A client" };
@@ -50,7 +51,7 @@ fn with_its_request<'a>(verdict: Verdict, flow: &Flow<'a>, found: &Found<'a>) ->
 }
 
 /// With `trusts_roles`, what only a privileged caller can do is a lead, since it may be what the role is for.
-pub fn describe(flow: &Flow<'_>, what: &str, trusts_roles: bool) -> Verdict {
+pub fn describe(flow: &Flow<'_>, what: &str, trusts_roles: bool, app: &App) -> Verdict {
     let from = source_of(flow);
     let verdict = match flow.doubt {
         Some(Doubt::Checked(test)) => Verdict::lead(format!(
@@ -66,15 +67,17 @@ pub fn describe(flow: &Flow<'_>, what: &str, trusts_roles: bool) -> Verdict {
         Some(Doubt::OneSegment) => Verdict::lead(format!(
             "{from} reaches {what}, and can hold a `\\` though no `/`. Is it checked, or is the server never Windows?"
         )),
-        Some(Doubt::Posted) => Verdict::lead(format!(
-            "{from} reaches {what} unchecked. Can neither a link nor another site's form choose what is posted?"
-        )),
-        Some(Doubt::Ungated) => {
-            Verdict::lead(format!("{from} reaches {what} unchecked. Does other code let only trusted callers in?"))
-        }
+        Some(Doubt::Posted | Doubt::Distant | Doubt::Ungated) => Verdict::fault_if_new(),
+        Some(Doubt::Privileged) if app.is_whole => Verdict::fault_if_new(),
         Some(Doubt::Privileged) | None => Verdict::fault(),
     };
-    with_steps(verdict.saying(format!("It comes from {from}")), flow)
+    let unless = match flow.doubt {
+        Some(Doubt::Posted) => ", if a link or another site's form can choose what is posted",
+        Some(Doubt::Distant) => ", unless it is checked beside its way",
+        Some(Doubt::Ungated) => ", unless other code lets only trusted callers in",
+        _ => "",
+    };
+    with_steps(verdict.saying(format!("It comes from {from}{unless}")), flow)
 }
 
 pub fn source_of(flow: &Flow<'_>) -> String {

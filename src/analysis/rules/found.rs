@@ -80,6 +80,11 @@ impl Verdict {
         Self { question: Some(question.into()), ..Self::default() }
     }
 
+    /// For a lead whose message is true whatever the answer, and whose answer in a whole application is mostly yes.
+    pub fn or_a_note_in(self, app: &App) -> Self {
+        if app.is_whole { Self { severity: Some(Severity::Info), question: None, ..self } } else { self }
+    }
+
     /// It is listed as dropped.
     pub fn exempt(reason: &str) -> Self {
         Self { exemption: Some(reason.into()), ..Self::default() }

@@ -17,8 +17,7 @@ pub const RULE: Rule = Rule {
     quiet: "constants, enums, numbers and other types that cannot hold SQL; a value that every caller fixes; values \
         that pass through a call, which may escape them; an interpolation in `FromSql` or an `…Interpolated` method; and test code. Names \
         of tables and columns count only when a request gives them. It is a note where the value is known to come from \
-        within the program. In a whole application, a value from no known caller is a note once it has shipped, \
-        and one that only a privileged caller can send is a lead.",
+        within the program. In a whole application, a value from no known caller or only a privileged one is a note once it has shipped.",
     search: Search::Syntax {
         kinds: &[
             "invocation_expression",
@@ -95,7 +94,7 @@ fn judge<'a>(sql: Expr<'a>, found: &Found<'a>) -> Option<Verdict> {
     let flows = holes.iter().filter_map(|(hole, _, is_value)| Some((found.flow_to(*hole, &TABLE.sql)?, *is_value)));
     // A privileged caller may be meant to name a table, and never to write a value that breaks the statement.
     if let Some((flow, is_value)) = flows.min_by_key(|(flow, is_value)| (flow.doubt.is_some(), !is_value)) {
-        return Some(describe(&flow, "this SQL statement", !is_value || found.app.is_whole));
+        return Some(describe(&flow, "this SQL statement", !is_value, found.app));
     }
     let values = holes.into_iter().filter(|(.., is_value)| *is_value && starts_as_sql && !sql.runs_once());
     let origins = values.filter_map(|(hole, is_quoted, _)| origin_of(hole, is_quoted, 3, found));

@@ -1,6 +1,5 @@
 use super::database::{may_reach_a_database, reaches_a_database};
 use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
-use crate::analysis::semantics::Kind;
 
 pub const RULE: Rule = Rule {
     id: "sync-database-call",
@@ -15,7 +14,7 @@ pub const RULE: Rule = Rule {
     quiet: "a receiver that is not known to be Entity Framework or ADO.NET, code that cannot await (inside a `lock` \
         or a plain lambda), a member that offers the async form too, migrations, seeders and test code. It is a note where the \
         only database is SQLite, and in a web application where no request gets there, or only a privileged one. \
-        In a whole application it is a note once it has shipped, unless its file awaits most of its other queries.",
+        In a whole application it is a note once it has shipped.",
     search: Search::Syntax { kinds: &["invocation_expression"], check, confirm },
 };
 
@@ -45,12 +44,7 @@ fn confirm<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
             Verdict::note()
         });
     };
-    // One among awaited calls is a slip. Where many block, that is how the file is written.
-    let file = call.index.entry(call.file(), 0);
-    let queries =
-        file.subtree().filter(|own| own.is(Kind::Call) && may_reach_a_database(own.verb()) && reaches_a_database(*own));
-    let (awaited, blocking): (Vec<_>, Vec<_>) = queries.take(200).partition(|own| own.verb() != own.name());
-    let verdict = Verdict::fault_until_shipped_unless(awaited.len() > 2 * blocking.len(), found.app);
+    let verdict = Verdict::fault_until_shipped(found.app);
     Some(
         verdict
             .with(call.index.at(endpoint.place), format!("each request to {} holds a thread there", endpoint.title())),

@@ -1,14 +1,23 @@
 //! Doubts about a flow that only a whole application gives rise to: it has been seen to run, with all its callers.
 
+use rustc_hash::FxHashSet;
+
 use super::{Doubt, Flow};
 use crate::analysis::app::{App, Endpoint};
 use crate::analysis::flow::Weakness;
 use crate::analysis::semantics::{Expr, Kind};
 
+/// A flow through more files and steps than these is distant.
+const FILES: usize = 2;
+const STEPS: usize = 6;
+
 pub fn doubt_in_an_application<'a>(flow: &Flow<'a>, weakness: &Weakness, app: &App) -> Option<Doubt<'a>> {
     let source = app.is_whole.then_some(flow.steps[0])?;
     if weakness.needs_a_link && is_only_posted(flow, app) {
         return Some(Doubt::Posted);
+    }
+    if flow.steps.iter().map(|step| step.file()).collect::<FxHashSet<_>>().len() > FILES && flow.steps.len() > STEPS {
+        return Some(Doubt::Distant);
     }
     let endpoint = flow.endpoint?;
     if weakness.is_for_a_role && !endpoint.access.is_open() {

@@ -51,6 +51,8 @@ pub enum Doubt<'a> {
     OneSegment,
     /// It comes in a post, which a link cannot make.
     Posted,
+    /// It goes through several files, beside which a validator or a look-up may lie that code does not see.
+    Distant,
     /// The endpoint declares no authorization in a program that declares none, so its own code may check a key.
     Ungated,
 }

@@ -46,6 +46,9 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
                 && one.kind() == other.kind()
                 && one.name() != other.name()
                 && ((one.is_constant() && other.is_constant()) || are_of_its_enum(subject, one, other));
+            let is_a_text = |own: Expr<'a>| own.constant_text().is_some();
+            let are_distinct =
+                are_distinct || (one.is(Kind::Null) && is_a_text(other)) || (other.is(Kind::Null) && is_a_text(one));
             (subject.is_same(other_subject) && are_distinct).then_some(())?;
             (
                 test.name() == "||",

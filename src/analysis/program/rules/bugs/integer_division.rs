@@ -47,6 +47,8 @@ fn check<'a>(division: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             ("it is 0".into(), true)
         }
         _ if divisor.is_literal("2") && numbers.is_none() => return None,
+        _ if is_held_against_a_fraction(division) => ("the comparison sees no fraction".into(), true),
+        _ if is_shown_with_decimals(division) => ("its decimals are always 0".into(), true),
         _ if is_a_share(division) => ("the share is 0 until it is whole".into(), false),
         _ if target.is_none() => return in_a_formula(division, found),
         _ => (
@@ -56,6 +58,29 @@ fn check<'a>(division: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     };
     found.add(division, format!("{} divides integers, so {harm}", division.quote()), Verdict::fault_if(is_sure));
     Some(())
+}
+
+fn is_held_against_a_fraction(division: Expr<'_>) -> bool {
+    let comparison =
+        division.parent().filter(|own| own.is(Kind::Binary) && matches!(own.name(), "<" | ">" | "<=" | ">="));
+    let limits = comparison.into_iter().flat_map(|own| own.children_of(Kind::Number));
+    limits
+        .filter_map(|own| own.name().trim_end_matches(['f', 'd', 'm']).parse::<f64>().ok())
+        .any(|own| own.fract() != 0.0)
+}
+
+/// `(a / b).ToString("0.0")`, or the same by `string.Format`.
+fn is_shown_with_decimals(division: Expr<'_>) -> bool {
+    let by_format = || {
+        let call = division.passed_to().filter(|own| own.name() == "Format")?;
+        let position = call.arguments().position(|own| own == division)?.checked_sub(1)?;
+        call.argument(0)?.of_kind(Kind::Text)?.name().split_once(&format!("{{{position}:"))?.1.split('}').next()
+    };
+    let own_format = division.accessed().filter(|own| own.name() == "ToString").and_then(|own| own.argument(0));
+    own_format
+        .map(Expr::name)
+        .or_else(by_format)
+        .is_some_and(|format| [".#", ".0", "F1", "F2"].iter().any(|own| format.contains(own)))
 }
 
 /// `level / MaxLevel`, or a quotient that is all there is to something called a fraction.

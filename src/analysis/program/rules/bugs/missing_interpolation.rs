@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
     quiet: "a name that is not in scope, a log's template with its arguments, a route, and a string whose holes the \
         member fills itself. A hole that is one plain name may be a template's, so it is a lead unless it \
         stands beside an interpolated string, in an exception, a log or a response, or nothing else uses that name. \
-        A segment of its handler's own route is always a lead.",
+        So is a segment of an address in a message, or of its handler's own route.",
     search: Search::Bodies { kinds: &[Kind::Text], check },
 };
 
@@ -41,7 +41,7 @@ fn check<'a>(text: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let is_filled = is_named_again(&format!("{{{hole}}}")) || (!is_thrown && is_named_again(hole));
     let is_a_template = |value: &Expr<'a>| {
         let is_fixed = |own: Expr<'a>| own.is(Kind::Attribute) || own.has(Flags::CONST) && own != text;
-        has_values(*value, named) || value.accessed().is_some() || value.and_ancestors().take(4).any(is_fixed)
+        has_values(*value, named, hole) || value.accessed().is_some() || value.and_ancestors().take(4).any(is_fixed)
     };
     if is_filled || kept.is_some_and(|own| own.has(Flags::CONST)) || values.iter().any(is_a_template) {
         return None;
@@ -55,10 +55,11 @@ fn check<'a>(text: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         .iter()
         .filter_map(|value| value.passed_to())
         .any(|own| TABLE.logs.matches(own) || TABLE.responds.matches(own) || own.name().ends_with("Exception"));
-    // A handler may spell out a route like its own.
+    // A message may spell out the form of an address, and a handler a route like its own.
     let segment = format!("/{{{hole}}}");
-    let is_in_a_route =
-        content.contains(&segment) && found.app.endpoint_around(text).is_some_and(|own| own.route.contains(&segment));
+    let is_in_a_route = content.contains(&segment)
+        && !is_code
+        && (is_shown || found.app.endpoint_around(text).is_some_and(|own| own.route.contains(&segment)));
     let verdict =
         match !is_in_a_route && (is_code || is_unused || is_shown || (is_beside_others && content.contains(' '))) {
             true => Verdict::fault(),
@@ -73,7 +74,7 @@ fn check<'a>(text: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 }
 
 /// More arguments follow it, or the object that it is given to gets the hole's value too.
-fn has_values<'a>(text: Expr<'a>, named: Expr<'a>) -> bool {
+fn has_values<'a>(text: Expr<'a>, named: Expr<'a>, hole: &str) -> bool {
     let is_followed = |call: Expr<'a>| {
         let later: Vec<Expr<'a>> = call.arguments().skip_while(|own| *own != text).skip(1).collect();
         let is_a =
@@ -88,8 +89,11 @@ fn has_values<'a>(text: Expr<'a>, named: Expr<'a>) -> bool {
             }
             _ => false,
         };
-        // Fixed texts are options, and not what the holes name.
-        let has_none = has_none || (!named.is(Kind::Field) && later.iter().all(|own| own.is(Kind::Text)));
+        // Constants are options, and not what the holes name.
+        let is_an_option = |own: &Expr<'a>| {
+            (own.is(Kind::Text) && !named.is(Kind::Field)) || (hole.contains('.') && own.is_constant())
+        };
+        let has_none = has_none || later.iter().all(is_an_option);
         !later.is_empty() && !has_none && !call.name().ends_with("Exception")
     };
     let object = text.parent().and_then(|own| own.of_kind(Kind::Init)?.parent());

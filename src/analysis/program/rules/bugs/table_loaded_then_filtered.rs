@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
     quiet: "a query that has a filter already, a list that is used again, migrations and seeders. It is a note where \
         the filter calls a method that the database may not have and where a filtered query is paged or filtered again in memory, and a lead where \
         a helper does the loading or the filter is a `Func`. \
-        In a whole application it is a note once it has shipped.",
+        In a whole application it is a note once it has shipped, and always where a helper does the loading.",
     search: Search::Bodies { kinds: &[Kind::Call], check },
 };
 
@@ -67,7 +67,7 @@ fn check<'a>(filter: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         });
         let is_whole = steps.iter().all(keeps_all);
         let verdict = if is_whole && (is_by_a_reference || filter.name() == "Where" || !found.app.is_whole) {
-            Verdict::lead(question)
+            Verdict::lead(question).or_a_note_in(found.app)
         } else {
             Some(Verdict::note()).filter(|_| {
                 filter.name() == "Where" && filter.arguments().flat_map(Expr::subtree).all(|own| !own.is(Kind::Call))

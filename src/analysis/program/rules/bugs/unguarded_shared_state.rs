@@ -1,4 +1,4 @@
-use crate::analysis::app::{Endpoint, Lifetime};
+use crate::analysis::app::Lifetime;
 use crate::analysis::flow::threads::{is_guarded, is_set_up, other_thread, runs_in_parallel};
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
 use crate::analysis::semantics::{Expr, Flags, Kind, Type, framework};
@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
     quiet: "a change under a `lock` or in a member that waits on a semaphore, constructors, and a collection that \
         nothing shows to be shared. It is a note for a counter. It is a lead where only a privileged request gets there, \
         or one by more than two calls; where a timer or a background task uses it; where it is locked elsewhere; and for \
-        what a singleton caches or fills and empties, a list within a concurrent dictionary, a static hash algorithm, and a static collection in a server's async code.",
+        a singleton's cache, a list within a concurrent dictionary, a static hash algorithm, and a static collection in a server's async code.",
     search: Search::Bodies { kinds: &[Kind::Call, Kind::Assign, Kind::Unary], check },
 };
 
@@ -174,16 +174,13 @@ fn shared_by_its_class<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>)
         uses.iter().any(|own| own.member() == change.member() && !change.contains(*own))
             && gives_something(change.member())
     };
-    let comes_and_goes = || {
-        let takes_out = |own: Expr<'a>| matches!(own.name(), "Dequeue" | "Pop") || own.name().starts_with("Remove");
-        uses.iter().filter_map(|own| own.accessed()).any(takes_out)
+    let is_in_a_server = |code: Expr<'a>| {
+        found.app.endpoints.iter().map(|own| own.place.file()).any(|file| code.index.run_together(file, code.file()))
     };
     let as_a_singleton = || {
         let mut services = found.app.services_of(&field.own_type()?);
         let registered = change.index.at(services.find(|own| own.lifetime == Lifetime::Singleton)?.place);
-        let runs_with_it = |own: &Endpoint| change.index.run_together(own.place.file(), registered.file());
-        let is_in_a_server = found.app.endpoints.iter().any(runs_with_it);
-        Some(registered).filter(|own| own.name() != "AddHostedService" && is_in_a_server)
+        Some(registered).filter(|own| own.name() != "AddHostedService" && is_in_a_server(*own))
     };
     let question = |sign: Expr<'a>, fact: &str| {
         Verdict::lead(format!("`{name}` {fact}, and is changed here with no lock. Can two uses never overlap?"))
@@ -195,12 +192,10 @@ fn shared_by_its_class<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>)
         question(start, "is used on another thread")
     } else if change.name() == "ComputeHash" && field.has(Flags::STATIC) && field.attribute("ThreadStatic").is_none() {
         question(field, "keeps its work between steps for all callers")
-    } else if field.has(Flags::STATIC) && change.can_await() && !found.app.endpoints.is_empty() {
+    } else if field.has(Flags::STATIC) && change.can_await() && is_in_a_server(field) {
         question(field, "is static and used by a server's async code")
-    } else if is_a_cache() {
-        question(as_a_singleton()?, "is a singleton's cache")
     } else {
-        question(as_a_singleton().filter(|_| comes_and_goes())?, "is filled and emptied by a singleton")
+        question(as_a_singleton().filter(|_| is_a_cache())?, "is a singleton's cache")
     };
     let others = changes.iter().skip(1).take(8);
     Some(others.fold(verdict, |own, other| own.with(*other, "it is changed here too")))

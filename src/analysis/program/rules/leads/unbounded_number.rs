@@ -30,7 +30,9 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         values.into_iter().filter_map(|own| found.flow_to(own, &TABLE.number)).find(|flow| flow.doubt.is_none())?;
     // A limit that may be left out bounds nothing, and one answer does for a repository's file.
     let is_optional = flow.steps.iter().any(|own| own.has_type(|own| own.is_nullable)) && sink.is_conditional();
+    let is_small = flow.steps.iter().any(|own| own.has_type(|own| matches!(own.name, "byte" | "short" | "ushort")));
     if is_optional
+        || is_small
         || found
             .findings
             .kept

@@ -15,8 +15,8 @@ pub const RULE: Rule = Rule {
     good: r#"void Map(WebApplication app) => app.MapGet("/", (string back) => Results.LocalRedirect(back));"#,
     quiet: "a value after a fixed start, and an address that is tested. It is a lead where a test that code cannot \
         judge lies on the way, where the value is stored in between, where only a privileged caller can send it, \
-        and for Blazor's `NavigateTo` and a sign-in's `RedirectUri`. In a whole application it is a lead \
-        for a value that is posted, and that no GET beside it takes.",
+        and for Blazor's `NavigateTo` and a sign-in's `RedirectUri`. In a whole application a value that is \
+        posted, and that no GET beside it takes, is a note once it has shipped.",
     search: Search::Bodies { kinds: &[Kind::Call, Kind::New, Kind::Assign, Kind::Init], check },
 };
 

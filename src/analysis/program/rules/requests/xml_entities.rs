@@ -30,7 +30,7 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         return None;
     }
     let verdict = match found.flow_to(xml, &TABLE.xml) {
-        Some(flow) => flows::describe(&flow, "this XML reader", false),
+        Some(flow) => flows::describe(&flow, "this XML reader", false, found.app),
         None => Verdict::note(),
     };
     let message = "This reads XML with external entities on, so a document can pull in local files";

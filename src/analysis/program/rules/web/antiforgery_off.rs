@@ -17,7 +17,8 @@ pub const RULE: Rule = Rule {
     bad: "[Authorize] class CartController : Controller { [HttpPost, ValidateAntiForgeryToken] public void Add() { } [HttpPost] public void Empty() => db.SaveChanges(); }",
     good: "[Authorize, AutoValidateAntiforgeryToken] class CartController : Controller { [HttpPost] public void Add() { } [HttpPost] public void Empty() => db.SaveChanges(); }",
     quiet: "an anonymous endpoint, and one that takes JSON. It is a lead where the handler is not known to change \
-        anything, where only other controllers check, where one action switches the check off, and where a GET changes data. It is one note for a \
+        anything, where only other controllers check, where one action switches the check off, and where a GET changes data. In a whole application, \
+        the first and the third of these are notes. It is one note for a \
         controller where fewer than half of the application's posts check the token, and a note for a form that signs \
         its sender in. \
         Where cookies are `SameSite=Strict`, it is a note once it has shipped.",
@@ -84,7 +85,9 @@ fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
                 others.fold(verdict, |own, (_, other)| own.with(*other, "nor does this post"))
             };
             let verdict = match (in_the_family, in_the_application) {
-                _ if is_switched_off && App::has_cookies(handler) => question("switches the antiforgery check off"),
+                _ if is_switched_off && App::has_cookies(handler) => {
+                    question("switches the antiforgery check off").or_a_note_in(found.app)
+                }
                 _ if is_global
                     || is_switched_off
                     || has(handler, "ignore")
@@ -99,9 +102,9 @@ fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
                 (Some(other), _) if changes_something() => {
                     Verdict::fault().with(other, "this post of the same controller checks it")
                 }
-                (Some(other), _) => {
-                    question("checks no antiforgery token, unlike its siblings").with(other, "this post checks it")
-                }
+                (Some(other), _) => question("checks no antiforgery token, unlike its siblings")
+                    .or_a_note_in(found.app)
+                    .with(other, "this post checks it"),
                 (None, Some(other))
                     if may_be_posted_to(handler)
                         && (gives_an_order(handler) || may_change_something())

@@ -27,13 +27,15 @@ fn check<'a>(draw: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let is_a_delay = uses.any(|used| used.ancestors().any(waits));
     let filled = draw.argument(0).filter(|_| draw.name() == "NextBytes");
     let member = draw.member();
-    let in_callers =
-        member.callers().into_iter().take(20).filter_map(|call| holder_of(call).filter(|_| !call.runs_once()));
+    let is_a_maker = |member: Expr<'a>| !member.has_type(Type::is_declared) && found.app.endpoint(member).is_none();
+    let in_callers = member.callers().into_iter().take(20).filter(|call| !call.runs_once()).flat_map(|call| {
+        holder_of(call).into_iter().chain(Some(call.member()).filter(|own| is_a_maker(*own) && hands_on(*own, call)))
+    });
     let secret = holder_of(draw)
         .into_iter()
         .chain(filled)
         .chain(filled.and_then(Expr::declaration).into_iter().flat_map(Expr::uses).take(8).filter_map(holder_of))
-        .chain(Some(member).filter(|own| !own.has_type(Type::is_declared) && found.app.endpoint(*own).is_none()))
+        .chain(Some(member).filter(|own| is_a_maker(*own)))
         .chain(in_callers)
         .find(|own| !is_a_delay && names_a_secret(own.name()))?;
     let message = format!("`{}` comes from `System.Random`, whose numbers can be predicted", secret.name());
@@ -48,9 +50,15 @@ fn check<'a>(draw: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     Some(())
 }
 
+/// Whether a member's result is made of a value, directly or through its variable.
+fn hands_on<'a>(member: Expr<'a>, value: Expr<'a>) -> bool {
+    let mut uses = value.variable().into_iter().flat_map(Expr::uses).chain([value]);
+    uses.any(|used| member.results().any(|result| result.contains(used)))
+}
+
 fn is_a_draw(call: Expr<'_>) -> bool {
     call.is(Kind::Call)
-        && call.name().starts_with("Next")
+        && (call.name().starts_with("Next") || matches!(call.name(), "GetItems" | "GetString" | "GetHexString"))
         && call.receiver().is_some_and(|own| own.has_type(|own| own.is_framework(&["Random"])))
 }
 

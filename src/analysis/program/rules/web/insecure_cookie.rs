@@ -46,8 +46,13 @@ fn weakened<'a>(code: Expr<'a>, Setting { name, value, .. }: Setting<'a>, found:
         is_among(outer.name(), SIGN_IN)
             || outer.written().is_some_and(|own| own.mentions("CookieAuthenticationOptions"))
     };
-    if code.ancestors().any(sets_it_up) && !code.is_conditional() {
+    if code.is_conditional() {
+        return None;
+    }
+    if code.ancestors().any(sets_it_up) {
         found.add(code, format!("With this, {harm}"), verdict);
+    } else if name == "SecurePolicy" {
+        found.add(code, "With this, the cookie is sent over plain HTTP too", Verdict::note());
     }
     Some(())
 }

@@ -12,9 +12,9 @@ pub const RULE: Rule = Rule {
     fix: "Remove the setting, so that the check is made.",
     bad: "void Set(AuthenticationBuilder auth) => auth.AddJwtBearer(o => o.TokenValidationParameters.ValidateLifetime = false);",
     good: "void Set(AuthenticationBuilder auth) => auth.AddJwtBearer(o => o.TokenValidationParameters.ValidateLifetime = true);",
-    quiet: "a setting under a condition, or beside a validator of its own. It is a note for the issuer, its key and the \
+    quiet: "a setting under a condition, other than that a text is given, or beside a validator of its own. It is a note for the issuer, its key and the \
         audience, and a lead for the expiry outside the sign-in set-up, where an expired token may be read on purpose, and for an \
-        identity that a request makes from a token that is only read.",
+        identity that a request makes from a token that is only read. In a whole application the expiry is a note there.",
     search: Search::Bodies { kinds: &[Kind::Assign, Kind::Init, Kind::Call], check },
 };
 
@@ -30,7 +30,7 @@ fn check<'a>(assignment: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         _ => return None,
     };
     let member = assignment.member();
-    if assignment.is_conditional()
+    if assignment.is_optional()
         || (!validator.is_empty() && (!value.origin().is_literal("false") || member.mentions(validator)))
     {
         return None;
@@ -39,6 +39,7 @@ fn check<'a>(assignment: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         "issuer" | "audience" | "signing key" => Verdict::note(),
         "expiry" if !member.mentions("AddJwtBearer") => {
             Verdict::lead("Tokens are read here whatever their expiry. Is their age limited in another way?")
+                .or_a_note_in(found.app)
         }
         _ => Verdict::fault(),
     };

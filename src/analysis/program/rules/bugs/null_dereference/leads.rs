@@ -37,12 +37,8 @@ pub fn after_a_test<'a>(
 }
 
 fn ask<'a>(question: String, used: Expr<'a>, test: Expr<'a>, found: &mut Found<'a>) {
-    // In an application that runs, the answer is mostly that it is never null.
-    let (verdict, message) = match found.app.is_whole {
-        true => (Verdict::note(), format!("The code allows for a null {} nearby, and not here", used.quote())),
-        false => (Verdict::lead(question), format!("{} can be null here", used.quote())),
-    };
-    found.add(used, message, verdict.with(test, "null is expected here"));
+    let verdict = Verdict::lead(question).or_a_note_in(found.app).with(test, "null is expected here");
+    found.add(used, format!("The code allows for a null {} nearby, and not here", used.quote()), verdict);
 }
 
 /// `if (a == null && b) return; a.Run();`, where no other guard settles `a` or `b`.

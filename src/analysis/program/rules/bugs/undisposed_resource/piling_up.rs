@@ -15,7 +15,7 @@ pub fn check<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     all.next().filter(|first| *first == made)?;
     let verdict = repeater(made, found).map_or(Verdict::note(), |(cause, when)| {
         let question = format!("{} is made {when}, and never disposed. Does nothing pile up?", made.quote());
-        Verdict::lead(question).with(cause, "this repeats it")
+        Verdict::lead(question).or_a_note_in(found.app).with(cause, "this repeats it")
     });
     let verdict = all.take(8).fold(verdict, |verdict, other| verdict.with(other, "nor is this disposed"));
     found.add(made, format!("{} is never disposed", made.quote()), verdict);
@@ -24,7 +24,9 @@ pub fn check<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 
 fn leaks(made: Expr<'_>) -> bool {
     let variable = made.local_that_takes_it().filter(|own| !own.has(Flags::ITEM));
-    let is_local = variable.map_or(made.is(Kind::New) && made.accessed().is_some(), |own| !own.has(Flags::USING));
+    let is_lent = || made.passed_to().is_some_and(|call| TABLE.borrows.matches(call));
+    let is_local =
+        variable.map_or(made.is(Kind::New) && (made.accessed().is_some() || is_lent()), |own| !own.has(Flags::USING));
     let uses = || variable.into_iter().flat_map(Expr::uses).chain(variable.is_none().then_some(made));
     // A timer, a watcher or a window that is not modal goes on working after the member has ended.
     let is_a_window = || made.has_type(|own| own.extends(|name| name == "Form"));
