@@ -187,3 +187,27 @@ fn a_search_gives_a_type_with_its_body_and_the_exact_case_first() {
     assert_eq!(asked[1].results()[0], "Z.cs\n1: record Ticket\n2: {\n3:     public int Seat { get; }\n4: }\n");
     assert!(asked[1].results()[1].starts_with("Z.cs\n"), "{}", asked[1].results()[1]);
 }
+
+#[test]
+fn a_named_generated_file_is_searched_and_a_changed_file_of_another_kind_is_not_called_missing() {
+    let repo =
+        Repo::branched(&[("Bar.cs", "class Bar { }"), ("Band.g.cs", "class Band { int size; }"), ("rules", "one")]);
+    repo.write("Bar.cs", "class Bar { int size; }");
+    repo.write("rules", "two");
+    repo.commit("Change");
+    let look_ups = vec![
+        call("list_files", json!({"path": "Band.g.cs", "contains": "size"})),
+        call("read_file", json!({"path": "rules"})),
+    ];
+    let server = Server::scripted([Step::Calls(look_ups), finish(&[])]);
+    repo.pr_with(&server, &["--head", "HEAD"]).exits(0);
+    let asked = server.posts();
+    has(asked[1].results()[0], "1: class Band");
+    has(asked[1].results()[1], "rules may not be read");
+}
+
+#[test]
+fn a_discard_is_no_state() {
+    let members = format!("    void Step() {{ Log(1); }}\n{}    void Other() {{ _ = Far(); }}\n", "\n".repeat(12));
+    lacks(&opening(&[("Bar.cs", &class("Bar", &members))], "Bar.cs", "Log(1);", "_ = Load();"), "Far()");
+}

@@ -26,7 +26,7 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: ListFiles) -> Result<Output, Advice
     let folder = toolbox.code.workspace.relative(&named).ok_or_else(outside)?.to_ascii_lowercase();
     let wanted = arguments.contains.filter(|text| !text.trim().is_empty());
     let mut paths = ordered_paths(toolbox);
-    paths.extend(generated_parts(toolbox).filter(|_| wanted.is_some()));
+    paths.extend(generated_parts(toolbox, &folder).filter(|_| wanted.is_some()));
     paths.retain(|path| {
         let path = path.to_ascii_lowercase();
         folder.is_empty() || path.strip_prefix(&folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
@@ -58,12 +58,13 @@ fn ordered_paths<'a>(toolbox: &Toolbox<'a>) -> Vec<&'a str> {
     all.filter(|path| code.workspace.has(path) && Kind::of(path) != Some(Kind::Settings)).collect()
 }
 
-/// What a tool has written of the classes under review, as `Form.Designer.cs` is of `Form.cs`. Other generated code is mostly bulk.
-fn generated_parts<'a>(toolbox: &Toolbox<'a>) -> impl Iterator<Item = &'a str> {
+/// What a tool has written of the classes under review, as `Form.Designer.cs` is of `Form.cs`, and the file that is
+/// `named`. Other generated code is mostly bulk.
+fn generated_parts<'a>(toolbox: &Toolbox<'a>, named: &str) -> impl Iterator<Item = &'a str> {
     let class_of = |path: &'a str| (folder_of(path), name_of(path).split('.').next());
     let own: HashSet<_> = toolbox.files.iter().map(|path| class_of(path)).collect();
     let generated = toolbox.code.skipped.iter().filter(|own| own.is_generated()).map(|own| own.path.as_str());
-    generated.filter(move |path| own.contains(&class_of(path)))
+    generated.filter(move |path| own.contains(&class_of(path)) || path.eq_ignore_ascii_case(named))
 }
 
 /// Numbered pages never change. Without a number, the list starts at what is still unread.

@@ -116,7 +116,11 @@ impl<'a> Toolbox<'a> {
         let (workspace, path) = (&self.code.workspace, printable(&clip(named, 200)));
         let Some(found) = workspace.locate(named).filter(|found| Kind::of(found) != Some(Kind::Settings)) else {
             let Some(relative) = workspace.relative(named) else { return Err(say("outside_root", context! { path })) };
-            if workspace.exists(&relative) || (Kind::of(&relative).is_none() && name_of(&relative).contains('.')) {
+            let mut passed_over = self.code.change.iter().flat_map(|change| &change.passed_over);
+            if workspace.exists(&relative)
+                || passed_over.any(|own| own.path == relative)
+                || (Kind::of(&relative).is_none() && name_of(&relative).contains('.'))
+            {
                 return Err(say("not_readable", context! { path }));
             }
             let mut known = self.code.index().files.iter().map(|file| &file.path);

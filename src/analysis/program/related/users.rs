@@ -90,7 +90,7 @@ impl<'a> Finder<'a> {
             names.find(|name| wanted.is_none_or(|wanted| wanted == *name)).map(String::from)
         };
         let is_a_property = |own: &Expr<'_>| matches!(own.kind(), Kind::Name | Kind::Member);
-        let written = Some(used).filter(|own| is_a_property(own) && own.is_written());
+        let written = Some(used).filter(|own| is_a_property(own) && own.is_written() && own.name() != "_");
         let Some(holder) = written.and_then(|own| holder_of(own, None)) else { return };
         if !self.inherited.insert((holder.clone(), used.name().into())) {
             return;
