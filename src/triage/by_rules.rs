@@ -23,15 +23,7 @@ pub fn in_change(code: &Codebase, change: &Change) -> (Triaged, Vec<Finding>) {
     let matters = |path: &str| starts.contains(path) || change.old_paths.contains(path);
     let (then, _) = change.base.findings_from(|path| matters(path).then(|| effort(path)));
     fn claim(found: &Finding) -> impl Eq + std::hash::Hash + '_ {
-        (
-            &found.file,
-            found.line,
-            found.span.column,
-            &found.rule,
-            found.severity,
-            found.question.is_some(),
-            found.held_back,
-        )
+        (&found.file, found.line, found.span.column, &found.rule, found.weight(), found.held_back)
     }
     let known: HashSet<_> = then.kept.iter().map(claim).collect();
     let news =

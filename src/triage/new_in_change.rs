@@ -39,9 +39,8 @@ pub fn keep(findings: Vec<Finding>, at_base: Triaged, code: &Codebase, change: &
     });
     let mut partners = pair(&earlier_keys.collect::<Vec<_>>(), &keys_now.collect::<Vec<_>>()).into_iter();
     Triaged::one_by_one(findings, |finding| {
-        // A lead that the change turns into a fact is news, and so is a note that it makes harmful.
-        let weight = |found: &Finding| (found.question.is_none(), found.severity);
-        if partners.next().flatten().is_some_and(|then| weight(&earlier[then]) >= weight(finding)) {
+        // What the change makes weightier is news.
+        if partners.next().flatten().is_some_and(|then| earlier[then].weight() >= finding.weight()) {
             return Err(Reason::Inherited);
         }
         // The base did not have it, so the change caused it: most likely by an edit in its own member.
