@@ -24,8 +24,13 @@ impl ProjectFiles {
         let paths: HashSet<String> = owners.map(|project| project.path.clone()).collect();
         let projects: Vec<Project> = index.projects.iter().filter(|own| paths.contains(&own.path)).cloned().collect();
         // A program on its users' machines is tied to the runtime that they have. A server's is the team's to choose.
-        let serving = || app.endpoints.iter().filter_map(|own| index.project_of(own.place.file()));
-        let is_exposed = |project: &Project| !app.is_whole || serving().any(|own| own.path == project.path);
+        let is_exposed = |project: &Project| {
+            let own =
+                (0..in_scope.len()).find(|file| index.project_of(*file).is_some_and(|own| own.path == project.path));
+            !app.is_whole
+                || own
+                    .is_some_and(|own| app.endpoints.iter().any(|served| index.run_together(served.place.file(), own)))
+        };
         let findings = on_their_lines(findings(&projects, &own.layers, &is_exposed), workspace);
         Self { paths, findings, ..Self::default() }
     }

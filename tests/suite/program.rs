@@ -371,6 +371,25 @@ fn a_distant_flow_is_an_error_in_the_change_that_brings_it_and_then_a_note() {
 }
 
 #[test]
+fn a_change_that_makes_a_shipped_note_harmful_owns_it() {
+    let repo = application(60);
+    let store = "public class Store(ShopContext db)
+{
+    [Audited] public void Clear(string name) => db.Database.ExecuteSqlRaw($\"DELETE FROM Tags WHERE Name = '{name}'\");
+    [Audited] public void Try() { try { Step(); } catch { } }
+}
+";
+    repo.write("Store.cs", store);
+    repo.commit("Store");
+    let api = r#"public class TagsController(Store store) : Controller { [Authorize(Roles = "Admin")] public void Clear(string name) => store.Clear(name); }"#;
+    repo.write("Api.cs", api);
+    let found = || rows(&repo.pr(&["--base", "HEAD"]).exits(0).json()["findings"], &["rule", "severity"]);
+    assert_eq!(found(), ["sql-injection error"]);
+    repo.write("Store.cs", store.replace("Step()", "db.SaveChanges()"));
+    assert_eq!(found(), ["sql-injection error", "empty-catch warning"]);
+}
+
+#[test]
 fn a_window_with_a_small_launcher_is_a_whole_application() {
     let severities = |output: &str| {
         let repo = Repo::generated(60, 1);

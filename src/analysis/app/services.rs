@@ -1,5 +1,7 @@
 //! What is registered with the dependency container, and for how long an instance lives.
 
+use rustc_hash::FxHashSet;
+
 use crate::analysis::semantics::{Expr, Index, Kind, Place, Type, TypeId, TypeKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,8 +43,9 @@ pub(super) fn all(index: &Index) -> Vec<Service> {
         REGISTERS.into_iter().flat_map(|(name, lifetime)| index.calls_named(name).map(move |call| (call, lifetime)));
     let mut services: Vec<Service> = calls.filter_map(|(call, lifetime)| registered_by(call, lifetime)).collect();
     services.extend(index.calls_named("RegisterType").filter_map(registered_with_autofac));
-    services
-        .extend((0..index.files.len()).filter(|file| !index.is_test(*file)).flat_map(|file| marked_in(index, file)));
+    let named: FxHashSet<TypeId> = services.iter().filter_map(|own| own.implementation).collect();
+    let marked = (0..index.files.len()).filter(|file| !index.is_test(*file)).flat_map(|file| marked_in(index, file));
+    services.extend(marked.filter(|own| own.implementation.is_some_and(|own| !named.contains(&own))));
     services.sort_by_key(|service| service.place);
     services
 }

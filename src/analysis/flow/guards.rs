@@ -54,19 +54,21 @@ impl<'a> Expr<'a> {
     /// As [`Self::is_conditional`], but a test that an argument is there at all is no choice of its author's.
     pub fn is_optional(self) -> bool {
         let is_an_argument = |own: Self| own.declaration().is_some_and(|own| own.is(Kind::Parameter));
-        let asks_for_one = |guard: &Guard<'a>| {
-            let of_text = guard.test.argument(0).filter(|_| guard.test.name().starts_with("IsNullOr") && !guard.holds);
-            of_text.is_some_and(is_an_argument)
+        let asks_for_one = |branch: Self| {
+            let test = branch.child(0).filter(|own| own.is_named(Kind::Unary, "!")).and_then(|own| own.child(0));
+            let text = test.filter(|own| own.name().starts_with("IsNullOr")).and_then(|own| own.argument(0));
+            text.is_some_and(is_an_argument) && branch.child(1).is_some_and(|then| then.contains(self))
         };
-        let guards = self.guards();
-        self.is_conditional() && (guards.is_empty() || !guards.iter().all(asks_for_one))
+        self.and_ancestors().any(|outer| outer.is_a_choice() && (outer.has(Flags::SOME_BUILDS) || !asks_for_one(outer)))
+    }
+
+    fn is_a_choice(self) -> bool {
+        matches!(self.kind(), Kind::If | Kind::Conditional | Kind::Case) || self.has(Flags::SOME_BUILDS)
     }
 
     /// Whether it runs only under a condition, or only in some builds.
     pub fn is_conditional(self) -> bool {
-        self.and_ancestors().any(|outer| {
-            matches!(outer.kind(), Kind::If | Kind::Conditional | Kind::Case) || outer.has(Flags::SOME_BUILDS)
-        })
+        self.and_ancestors().any(Self::is_a_choice)
     }
 }
 

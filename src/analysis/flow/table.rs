@@ -63,6 +63,7 @@ pub struct Weakness {
     pub counts_when_saved: bool,
     pub needs_a_slash: bool,
     pub needs_a_link: bool,
+    pub is_often_vetted: bool,
     pub is_numeric: bool,
 }
 

@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
     good: "async Task Send(List<Mail> all) { foreach (var mail in all) await mail.SendAsync(); }",
     quiet: "a callee that is not known to take an `Action`, event subscriptions, test code that asserts nothing in it, and a lambda that \
         catches what it throws. It is a note where the `Action` is kept for later, as a command's or a timer's is. \
-        In a whole application it is a note once it has shipped, unless a request gets to the loop.",
+        In a whole application it is a note once it has shipped, unless a request gets to the loop and the lambda catches nothing.",
     search: Search::Syntax { kinds: &["lambda_expression", "anonymous_method_expression"], check, confirm },
 };
 

@@ -22,7 +22,8 @@ pub fn query_steps(query: Expr<'_>) -> Option<Vec<Expr<'_>>> {
     let mut steps = Vec::new();
     let mut step =
         Some(query).filter(|own| own.has_type(|own| own.inherits(|name| matches!(name, "IQueryable" | "DbSet"))))?;
-    while !step.has_type(|own| own.inherits(|name| name == "DbSet")) && steps.len() < 24 {
+    while !step.has_type(|own| own.inherits(|name| name == "DbSet")) {
+        (steps.len() < 24).then_some(())?;
         steps.push(step);
         step = match step.kind() {
             Kind::Local => step.definitions().first()?.defined_value()?,

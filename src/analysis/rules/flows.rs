@@ -67,16 +67,11 @@ pub fn describe(flow: &Flow<'_>, what: &str, trusts_roles: bool, app: &App) -> V
         Some(Doubt::OneSegment) => Verdict::lead(format!(
             "{from} reaches {what}, and can hold a `\\` though no `/`. Is it checked, or is the server never Windows?"
         )),
-        Some(Doubt::Posted | Doubt::Distant | Doubt::Ungated) => Verdict::fault_if_new(),
+        Some(Doubt::Unseen(_)) => Verdict::fault_if_new(),
         Some(Doubt::Privileged) if app.is_whole => Verdict::fault_if_new(),
         Some(Doubt::Privileged) | None => Verdict::fault(),
     };
-    let unless = match flow.doubt {
-        Some(Doubt::Posted) => ", if a link or another site's form can choose what is posted",
-        Some(Doubt::Distant) => ", unless it is checked beside its way",
-        Some(Doubt::Ungated) => ", unless other code lets only trusted callers in",
-        _ => "",
-    };
+    let unless = if let Some(Doubt::Unseen(why)) = flow.doubt { format!(", {why}") } else { String::new() };
     with_steps(verdict.saying(format!("It comes from {from}{unless}")), flow)
 }
 

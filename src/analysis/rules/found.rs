@@ -55,9 +55,9 @@ impl Verdict {
         if is_harmful { Self::fault() } else { Self::fault_until_shipped(app) }
     }
 
-    /// The same, where the evidence is that any user's request gets to some code.
+    /// The same, where the evidence is that a request gets to some code.
     pub fn fault_until_shipped_unless_served(code: Expr<'_>, app: &App) -> Self {
-        Self::fault_until_shipped_unless(app.is_whole && app.public_request_path(code, 4).is_some(), app)
+        Self::fault_until_shipped_unless(app.is_whole && app.request_path(code, 4).is_some(), app)
     }
 
     /// For what does harm by being in the source.

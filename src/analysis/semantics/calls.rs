@@ -218,7 +218,11 @@ impl Typer {
             let result = if members[0].is(Kind::Function) { Some(result) } else { invoked(&result) };
             return result.filter(|_| agree);
         }
-        let mapped = |position: usize| self.type_of(call.argument(position)?.of_kind(Kind::Lambda)?.results().next()?);
+        let mapped = |position: usize| {
+            // A literal number takes the type of another result.
+            let lambda = call.argument(position)?.of_kind(Kind::Lambda)?;
+            self.type_of(lambda.results().min_by_key(|own| own.is(Kind::Number))?)
+        };
         let known = |owner: &Type<'a>| match name {
             "Invoke" => invoked(owner),
             "Min" | "Max" | "Abs" | "Clamp" if owner.name == "Math" => {

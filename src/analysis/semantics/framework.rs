@@ -278,7 +278,7 @@ fn of_a_query<'a>(owner: &Type<'a>, call: Expr<'a>, mapped: Mapped<'_, 'a>) -> O
         "ToArray" => ("Array", item),
         "ToHashSet" => ("HashSet", item),
         "ToDictionary" => {
-            let value = if call.argument(1).is_some_and(|own| own.is(Kind::Lambda)) { mapped(1)? } else { item };
+            let value = if call.argument(1).is_some() { mapped(1)? } else { item };
             return Some(owner.other("Dictionary", vec![mapped(0).unwrap_or_else(unknown), value]));
         }
         "Count" => return Some(owner.other("int", Vec::new())),

@@ -128,10 +128,12 @@ impl Typer {
             Kind::Assign | Kind::With | Kind::Labelled => of_child(0),
             Kind::Unary if expr.name() == "!" => plain("bool"),
             Kind::Unary if !matches!(expr.name(), "^" | "..") => of_child(0),
-            Kind::Binary if expr.name() == "??" => of_child(0).or_else(|| of_child(1)).map(|mut own| {
-                own.is_nullable = false;
-                own
-            }),
+            Kind::Binary if expr.name() == "??" => of_child(0)
+                .or_else(|| self.type_of(expr.child(1).filter(|own| !own.is(Kind::Number))?))
+                .map(|mut own| {
+                    own.is_nullable = false;
+                    own
+                }),
             Kind::Binary if matches!(expr.name(), "==" | "!=" | "<" | ">" | "<=" | ">=" | "&&" | "||") => plain("bool"),
             Kind::Binary => {
                 let right = of_child(1);

@@ -13,22 +13,24 @@ const STEPS: usize = 6;
 
 pub fn doubt_in_an_application<'a>(flow: &Flow<'a>, weakness: &Weakness, app: &App) -> Option<Doubt<'a>> {
     let source = app.is_whole.then_some(flow.steps[0])?;
-    if weakness.needs_a_link && is_only_posted(flow, app) {
-        return Some(Doubt::Posted);
-    }
-    if flow.steps.iter().map(|step| step.file()).collect::<FxHashSet<_>>().len() > FILES && flow.steps.len() > STEPS {
-        return Some(Doubt::Distant);
-    }
-    let endpoint = flow.endpoint?;
-    if weakness.is_for_a_role && !endpoint.access.is_open() {
+    let is_a_segment =
+        |own: &Endpoint| source.is(Kind::Parameter) && own.route.contains(&format!("{{{}}}", source.name()));
+    let files = || flow.steps.iter().map(|step| step.file()).collect::<FxHashSet<_>>().len();
+    Some(match flow.endpoint {
         // Many an application is there to call what its users name.
-        Some(Doubt::Privileged)
-    } else if weakness.is_for_a_role && !declares_authorization(endpoint, source, app) {
-        Some(Doubt::Ungated)
-    } else {
-        let is_a_segment = source.is(Kind::Parameter) && endpoint.route.contains(&format!("{{{}}}", source.name()));
-        (weakness.needs_a_slash && is_a_segment).then_some(Doubt::OneSegment)
-    }
+        Some(own) if weakness.is_for_a_role && !own.access.is_open() => Doubt::Privileged,
+        Some(own) if weakness.needs_a_slash && is_a_segment(own) => Doubt::OneSegment,
+        Some(own) if weakness.is_for_a_role && !declares_authorization(own, source, app) => {
+            Doubt::Unseen("unless other code lets only trusted callers in")
+        }
+        _ if weakness.needs_a_link && is_only_posted(flow, app) => {
+            Doubt::Unseen("if a link or another site's form can choose what is posted")
+        }
+        _ if weakness.is_often_vetted && flow.steps.len() > STEPS && files() > FILES => {
+            Doubt::Unseen("unless it is checked beside its way")
+        }
+        _ => return None,
+    })
 }
 
 /// Whether any endpoint of its project does.

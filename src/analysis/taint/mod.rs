@@ -49,12 +49,9 @@ pub enum Doubt<'a> {
     Privileged,
     /// It is one segment of a route, which holds no `/`.
     OneSegment,
-    /// It comes in a post, which a link cannot make.
-    Posted,
-    /// It goes through several files, beside which a validator or a look-up may lie that code does not see.
-    Distant,
-    /// The endpoint declares no authorization in a program that declares none, so its own code may check a key.
-    Ungated,
+    /// A whole application has run with it, and may be safe for a reason that code does not see. This ends the
+    /// sentence that names the source.
+    Unseen(&'static str),
 }
 
 /// The search's state on one way back.

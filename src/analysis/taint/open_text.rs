@@ -28,9 +28,6 @@ fn within<'a>(value: Expr<'a>, steps: u32, weakness: &Weakness, app: &App) -> Op
         (Kind::Interpolated, ..) | (Kind::Binary, "+", _) | (Kind::Call, "Format", _) => {
             among(value.pieces().into_iter().filter_map(Piece::hole).filter(|own| *own != value).collect())
         }
-        (Kind::Call, "ToHtml", _) if value.target().is_none() && value.argument(1).is_none() => {
-            among(value.arguments().collect())
-        }
         (Kind::Member, ..) => Some(value).filter(|own| is_of_a_data_object(*own)),
         _ => None,
     }

@@ -49,7 +49,7 @@ fn check<'a>(division: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         _ if divisor.is_literal("2") && numbers.is_none() => return None,
         _ if is_held_against_a_fraction(division) => ("the comparison sees no fraction".into(), true),
         _ if is_shown_with_decimals(division) => ("its decimals are always 0".into(), true),
-        _ if is_a_share(division) => ("the share is 0 until it is whole".into(), false),
+        _ if target.is_none() && is_a_share(division) => ("the share is 0 until it is whole".into(), false),
         _ if target.is_none() => return in_a_formula(division, found),
         _ => (
             format!("the `{}` gets no fraction", target.as_ref()?.name),

@@ -89,11 +89,9 @@ fn has_values<'a>(text: Expr<'a>, named: Expr<'a>, hole: &str) -> bool {
             }
             _ => false,
         };
-        // Constants are options, and not what the holes name.
-        let is_an_option = |own: &Expr<'a>| {
-            (own.is(Kind::Text) && !named.is(Kind::Field)) || (hole.contains('.') && own.is_constant())
-        };
-        let has_none = has_none || later.iter().all(is_an_option);
+        // Beside a hole of code, constants are options and not what it names.
+        let are_options = hole.contains('.') && call.name() != "Replace" && later.iter().all(|own| own.is_constant());
+        let has_none = has_none || are_options;
         !later.is_empty() && !has_none && !call.name().ends_with("Exception")
     };
     let object = text.parent().and_then(|own| own.of_kind(Kind::Init)?.parent());

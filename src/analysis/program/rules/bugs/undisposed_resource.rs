@@ -22,7 +22,7 @@ pub const RULE: Rule = Rule {
         never opened, what a lambda captures or holds only memory or a handle, and in start-up code. Any other \
         disposable object is a lead where a loop, a request, a timer or a repaint makes it again and again, and else a note, as is \
         a field that its class's `Dispose` leaves out. \
-        In a whole application those leads are notes, and so is a finding that has shipped, unless any user's request gets there.",
+        In a whole application those leads are notes, and so is a finding that has shipped, unless a request gets there.",
     search: Search::Bodies { kinds: &[Kind::New, Kind::Call], check },
 };
 

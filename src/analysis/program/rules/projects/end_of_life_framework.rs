@@ -18,8 +18,8 @@ pub const RULE: Rule = Rule {
     good: "<TargetFramework>net10.0</TargetFramework>",
     quiet: "libraries, tests, and a program with a supported target beside the old one. The dates are Microsoft's, \
         as of December 2026. It is a note for a version whose support ended in the half year before that, and for \
-        a few programs that are left behind when most projects have moved on. In a whole application, only a project \
-        with endpoints gets a warning.",
+        a few programs that are left behind when most projects have moved on. In a whole application, a program \
+        that serves no endpoint gets a warning only in a change.",
     search: Search::Apart,
 };
 

@@ -16,7 +16,8 @@ pub const RULE: Rule = Rule {
     quiet: "a number or an id; a name whose folder is taken off; a path that is tested. It is a lead where a test \
         that code cannot judge lies on the way, where the value is stored in between, where only a privileged caller \
         can send it, or where the path is put together and not seen to be used. In a whole application it is a lead \
-        for one segment of a route too, which leads out of a folder only on Windows.",
+        for one segment of a route too, which leads out of a folder only on Windows, and a flow of more than \
+        six steps through three files or more is a note once it has shipped.",
     search: Search::Bodies { kinds: &[Kind::Call, Kind::New], check },
 };
 

@@ -25,8 +25,9 @@ pub const RULE: Rule = Rule {
 fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let is_limited = |own: Expr<'a>| own.has_type(|own| own.name == "TimeSpan") || own.mentions("NonBacktracking");
     // An instance has its pattern already.
-    let is_on_an_instance =
-        sink.receiver().is_some_and(|own| own.name() != "Regex" || !own.is_path() || own.field().is_some());
+    let is_a_class =
+        |own: Expr<'a>| (own.is(Kind::Name) || own.is_named(Kind::Member, "Regex")) && own.field().is_none();
+    let is_on_an_instance = sink.receiver().is_some_and(|own| !is_a_class(own));
     if is_on_an_instance || (TABLE.regex.sinks.matches(sink) && sink.arguments().any(is_limited)) {
         return None;
     }

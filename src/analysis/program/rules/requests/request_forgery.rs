@@ -17,7 +17,8 @@ pub const RULE: Rule = Rule {
     quiet: "a value after a fixed host, and an address whose host is tested. It is a lead where a test that code \
         cannot judge lies on the way, or where the value is stored in between. What only a privileged caller can \
         send, or a signed-in user saves, is taken to be a setting. In a whole application it is a lead unless the endpoint is open to all, \
-        and a note once it has shipped if no endpoint of its project declares authorization.",
+        and a note once it has shipped if no endpoint of its project declares authorization, or its flow is as long as \
+        `path-traversal` says.",
     search: Search::Bodies { kinds: &[Kind::Call, Kind::New, Kind::Assign, Kind::Init], check },
 };
 

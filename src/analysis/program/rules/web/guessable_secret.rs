@@ -22,14 +22,11 @@ fn check<'a>(draw: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     if !is_a_draw(draw) || draw.runs_once() {
         return None;
     }
-    let waits = |outer: Expr<'a>| matches!(outer.name(), "Delay" | "Sleep") || outer.name().starts_with("From");
-    let mut uses = draw.variable().into_iter().flat_map(Expr::uses).take(8).chain([draw]);
-    let is_a_delay = uses.any(|used| used.ancestors().any(waits));
     let filled = draw.argument(0).filter(|_| draw.name() == "NextBytes");
     let member = draw.member();
     let is_a_maker = |member: Expr<'a>| !member.has_type(Type::is_declared) && found.app.endpoint(member).is_none();
     let in_callers = member.callers().into_iter().take(20).filter(|call| !call.runs_once()).flat_map(|call| {
-        holder_of(call).into_iter().chain(Some(call.member()).filter(|own| is_a_maker(*own) && hands_on(*own, call)))
+        holder_of(call).into_iter().chain(Some(call.member()).filter(|own| is_a_maker(*own) && is_returned(call)))
     });
     let secret = holder_of(draw)
         .into_iter()
@@ -37,7 +34,7 @@ fn check<'a>(draw: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         .chain(filled.and_then(Expr::declaration).into_iter().flat_map(Expr::uses).take(8).filter_map(holder_of))
         .chain(Some(member).filter(|own| is_a_maker(*own)))
         .chain(in_callers)
-        .find(|own| !is_a_delay && names_a_secret(own.name()))?;
+        .find(|own| names_a_secret(own.name()))?;
     let message = format!("`{}` comes from `System.Random`, whose numbers can be predicted", secret.name());
     // One finding does for a member that is named for its secret.
     if secret == member && member.subtree().find(|own| is_a_draw(*own)) != Some(draw) {
@@ -50,16 +47,24 @@ fn check<'a>(draw: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     Some(())
 }
 
-/// Whether a member's result is made of a value, directly or through its variable.
-fn hands_on<'a>(member: Expr<'a>, value: Expr<'a>) -> bool {
-    let mut uses = value.variable().into_iter().flat_map(Expr::uses).chain([value]);
-    uses.any(|used| member.results().any(|result| result.contains(used)))
+/// Whether a value is returned as it is, or through a class's static methods, which encode or hash it.
+fn is_returned(value: Expr<'_>) -> bool {
+    let encodes = |call: Expr<'_>| call.receiver().is_some_and(|own| own.is(Kind::Name) && own.field().is_none());
+    with_its_uses(value)
+        .any(|used| used.ancestors().find(|outer| !encodes(*outer)).is_some_and(|outer| outer.is(Kind::Return)))
 }
 
+/// From `System.Random`, and not for a delay.
 fn is_a_draw(call: Expr<'_>) -> bool {
+    let waits = |outer: Expr<'_>| matches!(outer.name(), "Delay" | "Sleep") || outer.name().starts_with("From");
     call.is(Kind::Call)
         && (call.name().starts_with("Next") || matches!(call.name(), "GetItems" | "GetString" | "GetHexString"))
         && call.receiver().is_some_and(|own| own.has_type(|own| own.is_framework(&["Random"])))
+        && !with_its_uses(call).any(|used| used.ancestors().any(waits))
+}
+
+fn with_its_uses(value: Expr<'_>) -> impl Iterator<Item = Expr<'_>> {
+    value.variable().into_iter().flat_map(Expr::uses).take(8).chain([value])
 }
 
 /// The variable or member that a value goes into.
