@@ -25,11 +25,8 @@ impl ProjectFiles {
         let projects: Vec<Project> = index.projects.iter().filter(|own| paths.contains(&own.path)).cloned().collect();
         // A program on its users' machines is tied to the runtime that they have. A server's is the team's to choose.
         let is_exposed = |project: &Project| {
-            let own =
-                (0..in_scope.len()).find(|file| index.project_of(*file).is_some_and(|own| own.path == project.path));
-            !app.is_whole
-                || own
-                    .is_some_and(|own| app.endpoints.iter().any(|served| index.run_together(served.place.file(), own)))
+            let is_its_own = |file: &usize| index.project_of(*file).is_some_and(|own| own.path == project.path);
+            !app.is_whole || (0..in_scope.len()).find(is_its_own).is_some_and(|file| app.runs_in_a_server(index, file))
         };
         let findings = on_their_lines(findings(&projects, &own.layers, &is_exposed), workspace);
         Self { paths, findings, ..Self::default() }

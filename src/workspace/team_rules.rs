@@ -27,7 +27,8 @@ pub struct TeamRule<'a> {
     pub text: String,
     /// It is worded as a demand, and not as a description.
     pub is_demand: bool,
-    pub is_heading: bool,
+    /// Set for a heading.
+    level: Option<HeadingLevel>,
     /// Its page has sections, and no heading above it speaks of code.
     is_in_another_section: bool,
 }
@@ -44,6 +45,10 @@ impl TeamRule<'_> {
         let is_legal = |word: &str| word == "cla" || word.starts_with("licen");
         let says_so = || has_word(&self.text, |word| is_legal(word) || PROCESS.contains(&word.trim_end_matches('s')));
         self.is_for_contributors() && (self.is_in_another_section || says_so())
+    }
+
+    pub fn is_heading(&self) -> bool {
+        self.level.is_some()
     }
 
     pub fn is_for_contributors(&self) -> bool {
@@ -81,7 +86,6 @@ fn statements<'a>(path: &'a str, markdown: &str) -> Vec<TeamRule<'a>> {
     let (mut line, mut counted) = (1, 0);
     // The end of the list, table or block that completes the last statement.
     let mut completed_at = 0;
-    let mut levels: Vec<Option<HeadingLevel>> = Vec::new();
     for (event, range) in Parser::new_ext(markdown, Options::ENABLE_TABLES).into_offset_iter() {
         let leads_in = || found.last().is_some_and(|last| last.text.trim_end().ends_with([':', '：']));
         let words = match event {
@@ -96,9 +100,8 @@ fn statements<'a>(path: &'a str, markdown: &str) -> Vec<TeamRule<'a>> {
                 line += markdown[counted..range.start.max(counted)].matches('\n').count() as u32;
                 counted = range.start.max(counted);
                 let level = if let Tag::Heading { level, .. } = tag { Some(level) } else { None };
-                let (text, is_heading) = (String::new(), level.is_some());
-                found.push(TeamRule { path, line, text, is_demand: false, is_heading, is_in_another_section: false });
-                levels.push(level);
+                let text = String::new();
+                found.push(TeamRule { path, line, text, is_demand: false, level, is_in_another_section: false });
                 continue;
             }
             Event::Text(text) | Event::InlineHtml(text) => text.into_string(),
@@ -117,16 +120,16 @@ fn statements<'a>(path: &'a str, markdown: &str) -> Vec<TeamRule<'a>> {
         let lower = rule.text.to_lowercase();
         rule.is_demand = DEMANDS.iter().any(|word| lower.contains(word));
     }
-    mark_other_sections(&mut found, &levels);
+    mark_other_sections(&mut found);
     found.retain(|rule| rule.text.contains(char::is_alphanumeric));
     found
 }
 
-/// `levels` has that of each statement that is a heading. A title with one section may hold anything.
-fn mark_other_sections(statements: &mut [TeamRule<'_>], levels: &[Option<HeadingLevel>]) {
-    let (has_sections, mut about_code) = (levels.iter().flatten().count() > 2, None);
-    for (statement, level) in statements.iter_mut().zip(levels) {
-        if let Some(level) = *level {
+/// A title with one section may hold anything.
+fn mark_other_sections(statements: &mut [TeamRule<'_>]) {
+    let (has_sections, mut about_code) = (statements.iter().filter(|own| own.is_heading()).count() > 2, None);
+    for statement in statements {
+        if let Some(level) = statement.level {
             let says_code = has_word(&statement.text, |word| ABOUT_CODE.contains(&word.trim_end_matches('s')))
                 && !has_word(&statement.text, |word| word == "conduct");
             about_code = about_code.filter(|outer| *outer < level).or(says_code.then_some(level));

@@ -26,7 +26,9 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: ListFiles) -> Result<Output, Advice
     let folder = toolbox.code.workspace.relative(&named).ok_or_else(outside)?.to_ascii_lowercase();
     let wanted = arguments.contains.filter(|text| !text.trim().is_empty());
     let mut paths = ordered_paths(toolbox);
-    paths.extend(generated_parts(toolbox, &folder).filter(|_| wanted.is_some()));
+    if wanted.is_some() {
+        paths.extend(generated_parts(toolbox, &folder));
+    }
     paths.retain(|path| {
         let path = path.to_ascii_lowercase();
         folder.is_empty() || path.strip_prefix(&folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))

@@ -127,6 +127,11 @@ impl App {
         self.endpoints.binary_search_by_key(&file, |own| own.place.file()).is_ok()
     }
 
+    /// Whether a file's code can be in one process with an endpoint.
+    pub fn runs_in_a_server(&self, index: &Index, file: usize) -> bool {
+        self.endpoints.iter().any(|own| index.run_together(own.place.file(), file))
+    }
+
     /// The registrations that name a type, on either side.
     pub fn services_of<'s>(&'s self, own: &Type<'_>) -> impl Iterator<Item = &'s Service> + use<'s> {
         let positions = own.declarations().first().and_then(|id| self.by_type.get(id));

@@ -204,6 +204,11 @@ impl<'a> Expr<'a> {
         matches!(self.kind(), Kind::Bool | Kind::Number | Kind::Text) && self.name() == text
     }
 
+    /// The value of a decimal literal.
+    pub fn number(self) -> Option<f64> {
+        self.of_kind(Kind::Number)?.name().trim_end_matches(['f', 'd', 'm']).parse().ok()
+    }
+
     /// Itself as short C# in backticks, for a message.
     pub fn quote(self) -> String {
         format!("`{}`", crate::text::clip(&self.code(6), 70).replace('`', "'").replace(['\n', '\r'], " "))

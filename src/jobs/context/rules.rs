@@ -21,7 +21,7 @@ pub fn scan(facts: &Facts) -> Result<Vec<String>> {
     };
 
     let mut written = workspace.team_rules();
-    written.retain(|rule| rule.is_demand || !rule.is_heading);
+    written.retain(|rule| rule.is_demand || !rule.is_heading());
     written.sort_by_key(|rule| !rule.is_demand);
     let written = |is_about_process: bool| {
         let rules = written.iter().filter(|rule| rule.is_about_process() == is_about_process);

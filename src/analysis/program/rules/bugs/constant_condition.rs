@@ -108,8 +108,7 @@ fn negates_only_the_first<'a>(pattern: Expr<'a>, found: &mut Found<'a>) -> Optio
 fn bounds_that_miss(test: Expr<'_>) -> Option<String> {
     let bound = |position: usize| {
         let own = test.child(position).filter(|own| own.is(Kind::Binary) && own.name().starts_with(['<', '>']))?;
-        let number =
-            own.child(1)?.of_kind(Kind::Number)?.name().trim_end_matches(['f', 'd', 'm']).parse::<f64>().ok()?;
+        let number = own.child(1)?.number()?;
         let subject = own.child(0).filter(|own| own.is_path() && own.type_of().is_none_or(|own| !own.is_nullable))?;
         Some((subject, own.name().starts_with('>'), number)).filter(|_| !matches!(own.name(), "<<" | ">>"))
     };

@@ -29,12 +29,9 @@ fn check<'a>(division: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     }
     let cast = division.parent().filter(|outer| outer.is(Kind::Cast));
     let rounding = cast.unwrap_or(division).passed_to().map_or("", Expr::name);
-    let product = division.parent().filter(|outer| {
-        outer.is_named(Kind::Binary, "*")
-            && outer
-                .children()
-                .any(|own| own.is(Kind::Number) && own.name().trim_end_matches(['f', 'd', 'm']).parse() == Ok(100.0))
-    });
+    let product = division
+        .parent()
+        .filter(|outer| outer.is_named(Kind::Binary, "*") && outer.children().any(|own| own.number() == Some(100.0)));
     let target = product.unwrap_or(division).expected_type().filter(|own| framework::is_fraction(own.name));
     let (harm, is_sure) = match rounding {
         "Floor" | "Truncate" => return None,
@@ -63,10 +60,7 @@ fn check<'a>(division: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 fn is_held_against_a_fraction(division: Expr<'_>) -> bool {
     let comparison =
         division.parent().filter(|own| own.is(Kind::Binary) && matches!(own.name(), "<" | ">" | "<=" | ">="));
-    let limits = comparison.into_iter().flat_map(|own| own.children_of(Kind::Number));
-    limits
-        .filter_map(|own| own.name().trim_end_matches(['f', 'd', 'm']).parse::<f64>().ok())
-        .any(|own| own.fract() != 0.0)
+    comparison.is_some_and(|own| own.children().filter_map(Expr::number).any(|limit| limit.fract() != 0.0))
 }
 
 /// `(a / b).ToString("0.0")`, or the same by `string.Format`.

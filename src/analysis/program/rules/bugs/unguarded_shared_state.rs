@@ -174,9 +174,7 @@ fn shared_by_its_class<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>)
         uses.iter().any(|own| own.member() == change.member() && !change.contains(*own))
             && gives_something(change.member())
     };
-    let is_in_a_server = |code: Expr<'a>| {
-        found.app.endpoints.iter().map(|own| own.place.file()).any(|file| code.index.run_together(file, code.file()))
-    };
+    let is_in_a_server = |code: Expr<'a>| found.app.runs_in_a_server(code.index, code.file());
     let as_a_singleton = || {
         let mut services = found.app.services_of(&field.own_type()?);
         let registered = change.index.at(services.find(|own| own.lifetime == Lifetime::Singleton)?.place);

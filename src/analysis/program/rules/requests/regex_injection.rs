@@ -27,8 +27,8 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     // An instance has its pattern already.
     let is_a_class =
         |own: Expr<'a>| (own.is(Kind::Name) || own.is_named(Kind::Member, "Regex")) && own.field().is_none();
-    let is_on_an_instance = sink.receiver().is_some_and(|own| !is_a_class(own));
-    if is_on_an_instance || (TABLE.regex.sinks.matches(sink) && sink.arguments().any(is_limited)) {
+    let is_on_an_instance = || sink.receiver().is_some_and(|own| !is_a_class(own));
+    if !TABLE.regex.sinks.matches(sink) || is_on_an_instance() || sink.arguments().any(is_limited) {
         return None;
     }
     let before = found.findings.kept.len();

@@ -58,10 +58,12 @@ fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     for used in uses {
         let part = used.accessed().unwrap_or(used);
         let is_whole = part == used || matches!(part.name(), "ToString" | "StackTrace");
-        let is_optional = used.ancestors().take_while(|outer| *outer != code).any(|outer| is_optional_in(outer, used))
-            || used.guards().iter().any(|guard| guard.holds && guard.test.is_named(Kind::Call, "IsDevelopment"));
+        let is_optional = || {
+            used.ancestors().take_while(|outer| *outer != code).any(|outer| is_optional_in(outer, used))
+                || used.guards().iter().any(|guard| guard.holds && guard.test.is_named(Kind::Call, "IsDevelopment"))
+        };
         if let Some(answer) = answer_with(part, part != used, 2)
-            .filter(|_| !is_optional && (is_whole || (catches_all && part.name() == "Message")))
+            .filter(|_| !is_optional() && (is_whole || (catches_all && part.name() == "Message")))
             // An administrator is told why an action failed. A server's error is for the log.
             .filter(|answer| !is_for_a_role || is_a_servers_error(*answer))
         {

@@ -25,14 +25,8 @@ pub const RULE: Rule = Rule {
 };
 
 fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    if let Some(setting) = call.as_setting() {
-        let what = match setting.name {
-            "ShowPII" | "LogCompleteSecurityArtifact" => "Tokens and their claims are",
-            "IncludeQueryInRequestPath" => "Each request's query, with any key in it, is",
-            _ => return None,
-        };
-        let is_on = setting.value.is_literal("true") && !call.is_conditional();
-        return is_on.then(|| found.add(call, format!("{what} logged in every environment"), Verdict::note()));
+    if call.is(Kind::Assign) {
+        return switched_on(call, found);
     }
     if call.name() == "EnableSensitiveDataLogging"
         && call.arguments().all(|own| own.is_literal("true"))
@@ -40,7 +34,7 @@ fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     {
         found.add(call, "Entity Framework logs the values of all parameters, in every environment", Verdict::note());
     }
-    let is_a_known_log = TABLE.logs.matches(call.of_kind(Kind::Call)?);
+    let is_a_known_log = TABLE.logs.matches(call);
     inside::check(call, is_a_known_log, found);
     if !is_a_known_log || call.receiver()?.name() == "Console" {
         return None;
@@ -86,6 +80,20 @@ fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             };
             found.add(call, format!("{} is written to the log", value.quote()), verdict);
         }
+    }
+    Some(())
+}
+
+/// A package's setting that has it log what it would leave out.
+fn switched_on<'a>(assignment: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    let setting = assignment.as_setting()?;
+    let what = match setting.name {
+        "ShowPII" | "LogCompleteSecurityArtifact" => "Tokens and their claims are",
+        "IncludeQueryInRequestPath" => "Each request's query, with any key in it, is",
+        _ => return None,
+    };
+    if setting.value.is_literal("true") && !assignment.is_conditional() {
+        found.add(assignment, format!("{what} logged in every environment"), Verdict::note());
     }
     Some(())
 }
