@@ -69,7 +69,7 @@ def ollama():
 
 
 def assert_a_question_gets_the_forced_shape(sterling, code, recording, *flags):
-    (code / "Clock.cs").write_text("class Clock\n{\n    int Took(TimeSpan span) => span.Seconds;\n}\n")
+    (code / "Clock.cs").write_text("class Clock\n{\n    int Took(int most = 512) => Take(512);\n}\n")
     guided = sterling(code, "--record", recording, "--also", "json=-", *flags).json()["run"]["guided"]
     assert guided["answered"] == guided["questions"] > 0
     reply = json.loads(recording.read_text().splitlines()[1])["reply"]

@@ -134,6 +134,24 @@ class Baskets : Basket.BasketBase { public override Task<Reply> Get(Query query,
 }
 
 #[test]
+fn a_fast_endpoint_needs_a_sign_in_unless_it_or_its_group_says_otherwise() {
+    let class = |name: &str, steps: &str| {
+        format!(
+            "class {name} : Endpoint<Ask> {{ public override void Configure() {{ {steps} }} public override Task HandleAsync(Ask ask, CancellationToken stop) => Run(); }}\n"
+        )
+    };
+    let code = [
+        class("List", r#"Get("/orders", "/all");"#),
+        class("Wipe", r#"Delete("/orders"); Roles("Admin");"#),
+        class("Join", r#"Post("/join"); Group<Public>();"#),
+        r#"class Public : Group { Public() => Configure("", each => each.AllowAnonymous()); }"#.into(),
+    ];
+    let expected =
+        ["GET /orders authenticated", "GET /all authenticated", "DELETE /orders roles Admin", "POST /join anonymous"];
+    assert_eq!(endpoints(&[("Orders.cs", &code.concat())]), expected);
+}
+
+#[test]
 fn reports_and_the_model_are_told_who_can_call_what_and_which_services_there_are() {
     let program = r#"
 services.AddScoped<IStore, Store>();

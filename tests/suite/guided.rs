@@ -9,10 +9,10 @@ const CODE: &str = "\
 class Shelf(DbContext db)
 {
     bool IsStocked(Item item) { item.Seen = true; return db.SaveChanges() > 0; }
-    int Took(TimeSpan span) => span.Seconds;
+    int Took(int most = 512) => Take(512);
 }
 ";
-const BOTH: [&str; 2] = ["Shelf.cs 3 question-that-writes", "Shelf.cs 4 part-of-a-duration"];
+const BOTH: [&str; 2] = ["Shelf.cs 3 question-that-writes", "Shelf.cs 4 parameter-ignored"];
 const LEAD: &str = "class A\n{\n    Task Wait(int seconds) => Task.Delay(seconds);\n}\n";
 
 fn shelf() -> Repo {
@@ -37,12 +37,12 @@ fn notices(report: &Value) -> String {
 fn a_finding_has_codes_place_quote_and_words_and_the_report_clears_nothing() {
     let (repo, server) = (shelf(), Server::model(8_000, confirm_all()));
     let ran =
-        repo.review(&server, &["--guided"]).exits(0).says("question 1 of 2, part-of-a-duration at Shelf.cs:4: a fault");
-    let report = ran.says("Shelf.cs:4: warning: `span.Seconds` is only one part").json();
+        repo.review(&server, &["--guided"]).exits(0).says("question 1 of 2, parameter-ignored at Shelf.cs:4: a fault");
+    let report = ran.says("Shelf.cs:4: warning: `most` is never used").json();
 
     assert_eq!(places(&report), BOTH);
     assert_eq!(report["findings"][1]["source"], "model");
-    assert_eq!(report["findings"][1]["evidence"], "    int Took(TimeSpan span) => span.Seconds;");
+    assert_eq!(report["findings"][1]["evidence"], "    int Took(int most = 512) => Take(512);");
     assert_eq!(
         report["run"]["guided"],
         json!({"reason": "that was asked for", "questions": 2, "answered": 2, "confirmed": 2})
@@ -155,7 +155,7 @@ fn one_stumble_or_stumbles_after_a_report_move_nobody() {
 fn the_move_is_remembered_until_the_model_drives_the_loop() {
     let (repo, talker) = (shelf(), in_the_loop(|| Step::Say("Fine.")));
     repo.review(&talker, &[]).exits(0);
-    repo.write("Shelf.cs", CODE.replace("span", "time"));
+    repo.write("Shelf.cs", CODE.replace("most", "limit"));
     has(&notices(&repo.review(&talker, &[]).exits(0).json()), "in an earlier run");
     assert_eq!(turns_of_the_loop(&talker), 2);
 
@@ -200,7 +200,7 @@ fn prose_that_runs_on_is_stopped_and_a_long_call_in_text_is_not() {
 #[test]
 fn the_default_cap_suits_many_questions_and_one_that_was_set_is_kept() {
     let methods: String =
-        (0..40).map(|number| format!("    int Took{number}(TimeSpan span) => span.Seconds;\n")).collect();
+        (0..40).map(|number| format!("    int Took{number}(int most = 512) => Take(512);\n")).collect();
     let repo = Repo::with(&[("A.cs", &format!("class A\n{{\n{methods}}}\n"))]);
     let run = |flags: &[&str]| {
         repo.review(&in_the_loop(|| Step::Say("Fine.")), &[flags, &["--no-cache"]].concat()).exits(0).json()
@@ -225,7 +225,7 @@ fn a_run_that_broke_off_keeps_its_findings_and_the_next_goes_on() {
         _ => Step::Raw(refusal(400, "unloaded")),
     });
     assert_eq!(places(&repo.review(&breaking, &["--guided"]).exits(4).json()), BOTH[1..]);
-    has(&repo.read("QUALITY.md"), "is only one part of the duration");
+    has(&repo.read("QUALITY.md"), "is never used");
 
     let server = Server::model(8_000, confirm_all());
     assert_eq!(places(&repo.review(&server, &["--guided"]).exits(0).json()), BOTH);
@@ -249,7 +249,7 @@ fn a_recording_replays_to_the_same_report() {
 
 #[test]
 fn a_question_holds_no_credential_and_names_the_teams_rules_that_it_left_out() {
-    let code = CODE.replace("=> span.Seconds;", "{ var password = \"hunter2-Xk39-Zq81\"; return span.Seconds; }");
+    let code = CODE.replace("=> Take(512);", "{ var password = \"hunter2-Xk39-Zq81\"; return Take(512); }");
     let repo = Repo::with(&[("Shelf.cs", &code), ("sterling.toml", "[[guidance]]\ntext = \"Money is decimal.\"\n")]);
     let server = Server::model(8_000, confirm_all());
     has(&notices(&repo.review(&server, &["--guided"]).exits(0).json()), "guidance 1 in sterling.toml");
@@ -277,7 +277,7 @@ fn an_answer_that_was_cut_off_is_no_answer() {
 #[test]
 fn scattered_unreadable_answers_do_not_add_up_on_the_next_run() {
     let methods: String =
-        (0..8).map(|number| format!("    int Took{number}(TimeSpan span) => span.Seconds;\n")).collect();
+        (0..8).map(|number| format!("    int Took{number}(int most = 512) => Take(512);\n")).collect();
     let repo = Repo::with(&[("A.cs", &format!("class A\n{{\n{methods}}}\n"))]);
     let is_hard = |request: &Request| ["Took1", "Took3", "Took5"].iter().any(|name| request.last_text().contains(name));
     let server = Server::model(8_000, move |request| Step::Say(if is_hard(request) { "Hm." } else { "Yes." }));

@@ -69,10 +69,10 @@ fn a_removed_lock_or_authorization_is_asked_about() {
 fn a_change_is_not_asked_about_a_fault_that_it_leaves_alone() {
     let code = |other: &str| {
         format!(
-            "class A {{\n  int Took(TimeSpan span) => span.Seconds;\n\n\n  int Other(TimeSpan span) => {other};\n}}\n"
+            "class A {{\n  int Took(int most = 512) => Take(512);\n\n\n  int Other(int most = 512) => {other};\n}}\n"
         )
     };
-    assert_eq!(asked_of_a_change(&code("1"), &code("span.Minutes")), ["5 part-of-a-duration"]);
+    assert_eq!(asked_of_a_change(&code("1"), &code("Take(512)")), ["5 parameter-ignored"]);
 }
 
 #[test]

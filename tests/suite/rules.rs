@@ -66,6 +66,22 @@ fn one_property_copied_from_the_wrong_object_is_a_self_assignment() {
     assert_eq!(results_of("self-assignment", &[("Code.cs", code)]), ["Code.cs:1 fires"]);
 }
 
+/// A page needs its markup beside it, and that rule's fixture is one file.
+#[test]
+fn a_page_whose_model_ignores_the_antiforgery_token_is_a_lead() {
+    let results = |attributes: &str| {
+        let model = format!("[{attributes}] public class EditModel : PageModel {{ public void OnPost() {{ }} }}");
+        let files = [
+            ("Pages/Edit.cshtml", "@page\n@model EditModel"),
+            ("Pages/Edit.cshtml.cs", &model),
+            ("Program.cs", "auth.AddCookie();"),
+        ];
+        results_of("antiforgery-off", &files)
+    };
+    assert_eq!(results("Authorize, IgnoreAntiforgeryToken"), ["Pages/Edit.cshtml.cs:1 lead"]);
+    assert!(results("Authorize").is_empty());
+}
+
 #[test]
 fn the_examples_in_each_rules_page_are_true_and_the_docs_hold_that_page() {
     let repo = Repo::with(&[]);

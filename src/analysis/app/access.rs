@@ -93,6 +93,23 @@ impl Access {
         calls.fold(Self::default(), |access, inner| access.and(&Self::of_frameworks_convention(inner, inner != call)))
     }
 
+    /// Of the calls in an endpoint's `Configure`, and in its group's. FastEndpoints asks for a sign-in unless it is told not to.
+    pub(super) fn of_fast_endpoint(steps: &[Expr<'_>]) -> Self {
+        let groups =
+            steps.iter().filter(|own| own.name() == "Group").filter_map(|own| own.written_type()?.arguments.pop());
+        let shared = groups.flat_map(|own| own.entries()).flat_map(Expr::subtree).filter(|own| own.is(Kind::Call));
+        let mut access = Self { needs_sign_in: true, ..Self::default() };
+        for step in steps.iter().copied().chain(shared) {
+            match step.name().trim_end_matches("All") {
+                "AllowAnonymous" => access.allows_anonymous = true,
+                "Roles" => access.roles.extend(step.arguments().map(text_of)),
+                "Policies" | "Permissions" | "Claims" => access.policies.extend(step.arguments().map(text_of)),
+                _ => {}
+            }
+        }
+        access
+    }
+
     fn of_frameworks_convention(call: Expr<'_>, is_in_helper: bool) -> Self {
         let mut access = Self::of_attributes(call.arguments().filter(|argument| argument.is(Kind::New)));
         match call.name() {

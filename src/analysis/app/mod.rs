@@ -2,6 +2,7 @@
 
 mod access;
 mod controllers;
+mod fast_endpoints;
 pub mod map;
 mod mapped;
 mod pages;
@@ -80,6 +81,7 @@ impl App {
             for id in index.types_in(file).filter(|id| index.parts(*id).first() == Some(id)) {
                 found.extend(controllers::in_type(index, id, &defaults));
                 found.extend(remote_calls::in_type(index, id, &defaults));
+                found.extend(fast_endpoints::in_type(index, id).unwrap_or_default());
             }
             found.extend(mapped::in_file(index, file, &defaults));
             found

@@ -60,7 +60,12 @@ fn registered_by(call: Expr<'_>, usual: Lifetime) -> Option<Service> {
     let made = factory.and_then(|own| own.results().next().unwrap_or(own).type_of());
     let (service, implementation) = (types.first().or(made.as_ref())?, made.as_ref().or(types.last())?);
     let named = call.arguments().find(|own| own.receiver().is_some_and(|owner| owner.name() == "ServiceLifetime"));
-    let id = |own: &Type<'_>| own.declarations().first().copied();
+    // `typeof(IRepository<>)` has no type argument to be told by.
+    let open_generic = |own: &Type<'_>| {
+        let mut all = call.index.types_named(own.name, call.file()).into_iter();
+        all.find(|id| !call.index.outline(*id).type_parameters.is_empty()).filter(|_| call.written().is_none())
+    };
+    let id = |own: &Type<'_>| own.declarations().first().copied().or_else(|| open_generic(own));
     Some(Service {
         name: service.name.into(),
         service: id(service),

@@ -184,10 +184,8 @@ pub const RECURSIVE_PROPERTY: Writer = Writer {
 
 /// The one field or property of the type whose name is this one's, but for its case and a `_` or `m_` in front.
 fn only_field_like<'a>(named: Expr<'a>, fits: impl Fn(&Expr<'a>) -> bool) -> Option<Expr<'a>> {
-    let bare = |name: &str| name.trim_start_matches("m_").trim_start_matches('_').to_lowercase();
     let members = named.own_type()?.all_members().into_iter();
-    let alike: Vec<_> =
-        members.filter(|own| own.is(Kind::Field) && bare(own.name()) == bare(named.name()) && fits(own)).collect();
+    let alike: Vec<_> = members.filter(|own| own.is(Kind::Field) && own.is_namesake_of(named) && fits(own)).collect();
     if let [only] = alike[..] { Some(only) } else { None }
 }
 

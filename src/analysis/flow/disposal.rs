@@ -18,7 +18,12 @@ impl<'a> Expr<'a> {
                 // A response whose content is not read at once keeps its connection.
                 None => is_listed() || self.arguments().any(|own| own.name() == "ResponseHeadersRead"),
                 Some(target) => {
-                    let mut made = target.function.results().take(8).filter(|own| !own.is(Kind::Null)).peekable();
+                    // Behind an interface, only a file or a connection is plainly the caller's.
+                    let implemented = target.function.overrides().into_iter().flat_map(Expr::results);
+                    let implemented =
+                        implemented.filter(|own| TABLE.opens.matches(own.origin()) && own.origin().is(Kind::New));
+                    let made = target.function.results().chain(implemented);
+                    let mut made = made.take(8).filter(|own| !own.is(Kind::Null)).peekable();
                     let is_fresh = |result: Self| {
                         let is_kept = result.declaration().is_some_and(|own| own.uses().any(Self::is_stored));
                         !is_kept && result.origin().makes_one_within(calls - 1)

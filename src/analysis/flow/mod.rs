@@ -12,4 +12,4 @@ pub mod threads;
 
 pub use guards::Guard;
 pub use strings::Piece;
-pub use table::{TABLE, Weakness};
+pub use table::{Patterns, TABLE, Weakness};

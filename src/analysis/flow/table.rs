@@ -43,6 +43,7 @@ pub struct Table {
     pub html: Weakness,
     pub regex: Weakness,
     pub type_name: Weakness,
+    pub role: Weakness,
     pub xml: Weakness,
     pub number: Weakness,
 }
@@ -57,6 +58,7 @@ pub struct Weakness {
     pub signs_of_cleaning: Patterns,
     pub guards: Patterns,
     pub looks_past: Patterns,
+    pub normalisers: Option<Patterns>,
     pub characters: String,
     pub only_at_the_start: bool,
     pub is_for_a_role: bool,

@@ -1,6 +1,6 @@
 //! Positions and counts that a member takes for granted.
 
-use super::{Doubt, Search, Topic, around, member_name, uses_of};
+use super::{Doubt, Search, Topic, around, member_name};
 use crate::analysis::app::App;
 use crate::analysis::semantics::framework::{is_among, is_integer};
 use crate::analysis::semantics::{Expr, Flags, Kind};
@@ -17,7 +17,7 @@ pub const PAST_THE_END: Topic = Topic {
 
 fn past_the_end<'a>(item: Expr<'a>, _: &App) -> Option<Doubt<'a>> {
     let (list, position) = (item.receiver()?, item.argument(0)?);
-    let is_its_length = |own: Expr<'a>| counted(own.origin()).is_some_and(|own| own.is_same(list));
+    let is_its_length = |own: Expr<'a>| own.origin().counted().is_some_and(|own| own.is_same(list));
     let is_next = position.is_named(Kind::Binary, "+") && position.child(1)?.is_literal("1");
     let counter = if is_next { position.child(0)? } else { position };
     let tests: Vec<_> = item.guards().into_iter().filter(|guard| guard.test.mentions(counter.name())).collect();
@@ -54,7 +54,7 @@ pub const MISSING_SEPARATOR: Topic = Topic {
 
 fn missing_separator<'a>(search: Expr<'a>, app: &App) -> Option<Doubt<'a>> {
     let text = search.receiver().filter(|_| is_among(search.name(), "Split IndexOf LastIndexOf"))?;
-    let uses = uses_of(search);
+    let uses = search.places_of_use();
     let fails_without_it = |used: Expr<'a>| match search.name() {
         "Split" => used.accessed().filter(|own| {
             own.is(Kind::Index) && own.argument(0).is_some_and(|at| at.is(Kind::Number) && at.name() != "0")
@@ -63,7 +63,7 @@ fn missing_separator<'a>(search: Expr<'a>, app: &App) -> Option<Doubt<'a>> {
     };
     let cut = uses.iter().find_map(|used| fails_without_it(*used))?;
     let is_tested = |used: &Expr<'a>| {
-        used.accessed().and_then(counted).is_some() || around(*used).any(|own| own.has(Flags::CONDITION))
+        used.accessed().and_then(Expr::counted).is_some() || around(*used).any(|own| own.has(Flags::CONDITION))
     };
     let given_to = text.origin().chain().last()?.declaration()?.of_kind(Kind::Parameter)?.parent()?;
     let is_from_outside = app.endpoint(given_to).is_some() || matches!(given_to.verb(), "Parse" | "TryParse");
@@ -95,7 +95,7 @@ pub const DIVISION_BY_COUNT: Topic = Topic {
 
 fn division_by_count<'a>(division: Expr<'a>, _: &App) -> Option<Doubt<'a>> {
     let divisor = division.child(1).filter(|_| matches!(division.name(), "/" | "%"))?;
-    let list = counted(divisor.origin()).filter(|own| own.declaration().is_some_and(|own| own.is(Kind::Parameter)))?;
+    let list = divisor.origin().counted().filter(|own| own.declaration().is_some_and(|own| own.is(Kind::Parameter)))?;
     // Floating point gives infinity, and does not throw.
     let throws = division.child(0)?.has_type(|own| is_integer(own.name) || own.name == "decimal");
     let is_about_it =
@@ -115,9 +115,4 @@ fn division_by_count<'a>(division: Expr<'a>, _: &App) -> Option<Doubt<'a>> {
         clearing: format!("Does {} check that {list} is not empty, before {code}?", member_name(division)),
         message: format!("{code} divides by zero when {list} is empty"),
     })
-}
-
-/// The list whose `Length` or `Count` this is.
-fn counted(count: Expr<'_>) -> Option<Expr<'_>> {
-    count.receiver().filter(|_| matches!(count.name(), "Length" | "Count") && count.argument(0).is_none())
 }

@@ -1,6 +1,6 @@
 //! What a member expects of a call, against what the other side does.
 
-use super::{Doubt, Search, Topic, around, member_name, uses_of};
+use super::{Doubt, Search, Topic, around, member_name};
 use crate::analysis::app::App;
 use crate::analysis::flow::TABLE;
 use crate::analysis::program::rules::leads::unit_mismatch::{unit_of, unit_taken_by};
@@ -53,7 +53,7 @@ fn status_unchecked<'a>(call: Expr<'a>, _: &App) -> Option<Doubt<'a>> {
     if !is_among(call.verb(), "Get Send Post PostAsJson Put PutAsJson") || !is_a_client(call.receiver()?) {
         return None;
     }
-    let (response, uses) = (call.variable()?.name(), uses_of(call));
+    let (response, uses) = (call.variable()?.name(), call.places_of_use());
     let body = *uses.first()?;
     if !uses.iter().all(|own| own.accessed().is_some_and(|part| matches!(part.name(), "Content" | "Headers"))) {
         return None;

@@ -1,6 +1,6 @@
 //! What a change took out of a method, or turned round in it.
 
-use super::{Doubt, Search, Topic, member_name, uses_of};
+use super::{Doubt, Search, Topic, member_name};
 use crate::analysis::app::App;
 use crate::analysis::semantics::framework::is_among;
 use crate::analysis::semantics::{Expr, Flags, Kind};
@@ -127,7 +127,7 @@ fn order_changed<'a>(then: Expr<'_>, now: Expr<'a>, app: &App) -> Option<Doubt<'
     let sorts = |own: &Expr<'_>| own.is(Kind::Call) && own.name().starts_with("Order");
     let (old, new) = (then.own_code().find(sorts)?, now.own_code().find(sorts)?);
     let callers = app.callers(now).into_iter().filter(|_| old.name() != new.name()).take(20);
-    let mut steps = callers.flat_map(uses_of).filter_map(Expr::accessed);
+    let mut steps = callers.flat_map(Expr::places_of_use).filter_map(Expr::accessed);
     let pick = steps.find(|own| is_among(own.verb(), "First FirstOrDefault Last LastOrDefault Take"))?;
     let (name, caller, picks, new_name) = (now.name(), member_name(pick), pick.name(), new.name());
     Some(Doubt {

@@ -72,7 +72,6 @@ pub static TOPICS: &[Topic] = &[
     requests::FOREIGN_RECORD,
     nulls::FAILURE_IGNORED,
     storage::SHARED_CONTEXT,
-    sharing::RELEASE_WITHOUT_ENTRY,
     sharing::SHARED_BUFFER,
     sharing::CACHE_KEY,
     requests::NEGATIVE_AMOUNT,
@@ -93,12 +92,7 @@ pub static TOPICS: &[Topic] = &[
     calls::ARGUMENT_REORDERED,
     calls::RESULT_DISCARDED,
     mix_ups::WRONG_TWIN,
-    mix_ups::COPIED_SOURCE,
-    mix_ups::SWAPPED_ARGUMENTS,
-    slips::MIXED_CLOCKS,
     slips::PARAMETER_IGNORED,
-    slips::PART_OF_A_DURATION,
-    slips::CHANGED_WHILE_LISTED,
     bounds::PAST_THE_END,
     storage::DONE_TWICE,
     storage::LOST_UPDATE,
@@ -135,11 +129,6 @@ pub fn about<'a>(member: Expr<'a>, before: Option<Expr<'_>>, app: &App) -> Vec<(
         }
     }
     doubts
-}
-
-/// The uses of a value's variable, or else the value itself.
-fn uses_of(value: Expr<'_>) -> Vec<Expr<'_>> {
-    value.variable().map_or_else(|| vec![value.awaited()], |variable| variable.uses().take(50).collect())
 }
 
 /// The statements and expressions around some code, as far as its own function.

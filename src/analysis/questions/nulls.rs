@@ -1,6 +1,6 @@
 //! What a member is given that may be null, or may have failed.
 
-use super::{Doubt, Search, Topic, around, member_name, uses_of};
+use super::{Doubt, Search, Topic, around, member_name};
 use crate::analysis::app::App;
 use crate::analysis::flow::TABLE;
 use crate::analysis::semantics::{Expr, Flags, Kind, framework};
@@ -71,7 +71,7 @@ fn usual_test(call: Expr<'_>) -> Option<Expr<'_>> {
         used.parent().is_some_and(|outer| outer.as_null_test().is_some() || outer.has(Flags::IF_NOT_NULL))
     };
     let (mut tests, mut untested) = (Vec::new(), 0);
-    for uses in others.map(uses_of) {
+    for uses in others.map(Expr::places_of_use) {
         let test = uses.iter().copied().find(is_a_test);
         untested += usize::from(test.is_none() && uses.iter().any(|used| used.is_dereferenced()));
         tests.extend(test);
@@ -111,7 +111,7 @@ fn default_dereferenced<'a>(call: Expr<'a>, _: &App) -> Option<Doubt<'a>> {
 
 /// Where a call's result would throw if it were null, unless anything allows for that.
 fn untested_use(call: Expr<'_>) -> Option<Expr<'_>> {
-    let used = uses_of(call).into_iter().find(|own| own.is_dereferenced())?;
+    let used = call.places_of_use().into_iter().find(|own| own.is_dereferenced())?;
     // A query that is translated to SQL follows null as it follows any value.
     let is_in_a_query = call.function()?.is(Kind::Lambda) && !call.statement()?.parent()?.is(Kind::Block);
     let shares_its_key = |test: Expr<'_>| test.arguments().any(|own| call.arguments().any(|key| key.is_same(own)));

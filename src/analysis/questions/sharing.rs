@@ -7,35 +7,6 @@ use crate::analysis::semantics::framework::is_among;
 use crate::analysis::semantics::{Expr, Flags, Kind};
 use crate::finding::Severity;
 
-pub const RELEASE_WITHOUT_ENTRY: Topic = Topic {
-    id: "release-without-entry",
-    severity: Severity::Error,
-    summary: "A wait that can fail is inside the `try` whose `finally` releases.",
-    fix: "Wait before the `try`, and enter it only when the wait succeeded.",
-    rule: None,
-    search: Search::At(&[Kind::Finally], release_without_entry),
-};
-
-fn release_without_entry<'a>(finally: Expr<'a>, _: &App) -> Option<Doubt<'a>> {
-    let is_a_release = |own: &Expr<'a>| own.is(Kind::Call) && is_among(own.name(), "Release ReleaseMutex");
-    let release = finally.own_code().find(|own| is_a_release(own) && own.always_runs_in(finally))?;
-    let gate = release.receiver()?;
-    // With neither a time limit nor a token, a wait always gets in.
-    let wait = finally.parent()?.child(0)?.own_code().find(|own| {
-        is_among(own.verb(), "Wait WaitOne")
-            && own.argument(0).is_some()
-            && own.receiver().is_some_and(|own| own.is_same(gate))
-    })?;
-    let (name, released) = (wait.name(), release.quote());
-    Some(Doubt {
-        at: wait,
-        context: vec![(release, "it is released here")],
-        accusing: format!("When `{name}` times out or is cancelled, does the `finally` block still run {released}?"),
-        clearing: format!("Does the `finally` block test a condition before it runs {released}?"),
-        message: format!("When `{name}` times out or is cancelled, {released} gives back what was never taken"),
-    })
-}
-
 pub const SHARED_BUFFER: Topic = Topic {
     id: "shared-buffer",
     severity: Severity::Error,

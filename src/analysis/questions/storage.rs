@@ -1,6 +1,6 @@
 //! What a member reads from a database, and what it saves.
 
-use super::{Doubt, Search, Topic, around, member_name, uses_of};
+use super::{Doubt, Search, Topic, around, member_name};
 use crate::analysis::app::App;
 use crate::analysis::flow::TABLE;
 use crate::analysis::semantics::framework::is_among;
@@ -55,7 +55,7 @@ fn query_in_memory<'a>(filter: Expr<'a>, app: &App) -> Option<Doubt<'a>> {
     let is_a_query = |link: Expr<'a>| link.has_type(|own| own.name.ends_with("Queryable") || own.name == "DbSet");
     // A list says that it is loaded. It is still the wrong thing to take one page from.
     let is_too_late = match query.chain().any(|link| link.name().starts_with("To")) {
-        true => filter.name() == "Skip" && uses_of(call).len() == 1,
+        true => filter.name() == "Skip" && call.places_of_use().len() == 1,
         false => &*source.written()?.name == "IEnumerable",
     };
     if !is_too_late || !query.chain().any(is_a_query) {

@@ -1,4 +1,5 @@
 use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use crate::analysis::semantics::Kind;
 use crate::analysis::semantics::framework::{STRING_COPIES, is_among};
 
 pub const RULE: Rule = Rule {
@@ -7,13 +8,13 @@ pub const RULE: Rule = Rule {
     equivalents: &["CA1806", "S2201", "MA0060"],
     cwe: &[252],
     summary: "The result of a method that changes nothing is thrown away.",
-    why: "Strings, dates and immutable collections return a changed copy, and LINQ returns a new sequence. The \
+    why: "Strings, dates and immutable collections return a changed copy, and LINQ returns a new sequence. A controller's `NotFound()` only makes an answer. The \
         call on its own does nothing.",
-    fix: "Assign the result.",
+    fix: "Assign or return the result.",
     bad: "void Clean(string name) { name.Trim(); Save(name); }",
     good: "void Clean(string name) { name = name.Trim(); Save(name); }",
     quiet: "a receiver whose type is not known, such as a `StringBuilder` from a package, and test code. \
-        In a whole application it is a note once it has shipped.",
+        In a whole application it is a note once it has shipped, other than for an answer.",
     search: Search::Syntax { kinds: &["expression_statement"], check, confirm },
 };
 
@@ -31,13 +32,22 @@ const COPIES: [(&str, &str); 4] = [
     ("Add AddRange Remove SetItem", "ImmutableList ImmutableArray ImmutableDictionary ImmutableHashSet"),
 ];
 
+/// What a controller or a page has to return for it to take effect.
+const ANSWERS: &str = "BadRequest NotFound Unauthorized Forbid Challenge Conflict Problem ValidationProblem StatusCode \
+    Redirect LocalRedirect RedirectToAction RedirectToPage RedirectToRoute";
+
 fn owners_of(method: &str) -> Vec<&'static str> {
     COPIES.iter().filter(|(methods, _)| is_among(method, methods)).flat_map(|(_, owners)| owners.split(' ')).collect()
 }
 
 fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
-    let call = statement.children().next()?.bare().as_call().filter(|call| call.receiver.is_some())?;
-    if !owners_of(call.name).is_empty() {
+    let call = statement.children().next()?.bare().as_call()?;
+    if call.receiver.is_none_or(|own| matches!(own.text(), "this" | "Results" | "TypedResults"))
+        && is_among(call.name, ANSWERS)
+    {
+        let message = format!("`{}` only makes an answer, and nothing returns it, so the handler goes on", call.name);
+        check.report(statement, call.name_node, message);
+    } else if call.receiver.is_some() && !owners_of(call.name).is_empty() {
         let message =
             format!("`{}` returns its result and changes nothing, so this statement has no effect", call.name);
         check.report(statement, call.name_node, message);
@@ -46,6 +56,12 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
 }
 
 fn confirm<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
+    if is_among(call.name(), ANSWERS) {
+        let is_a_handler =
+            call.own_type()?.extends(|name| is_among(name, "Controller ControllerBase ApiController PageModel"))
+                || call.receiver().is_some_and(|own| own.is(Kind::Name));
+        return (is_a_handler && call.target().is_none() && !call.is_test()).then(Verdict::fault);
+    }
     let is_pure = call
         .receiver()
         .filter(|_| !call.is_test())?

@@ -11,6 +11,7 @@ mod found;
 mod async_void;
 mod async_void_lambda;
 mod certificate_check_off;
+mod date_format;
 mod disposed_return;
 mod empty_catch;
 mod exception_not_thrown;
@@ -53,6 +54,7 @@ pub static FILE_RULES: &[Rule] = &[
     async_void::RULE,
     async_void_lambda::RULE,
     certificate_check_off::RULE,
+    date_format::RULE,
     disposed_return::RULE,
     empty_catch::RULE,
     exception_not_thrown::RULE,

@@ -165,7 +165,7 @@ pub fn property<'a>(owner: &Type<'a>, name: &str) -> Option<Type<'a>> {
         ("KeyValuePair" | "IGrouping", "Key") | ("Task" | "ValueTask", "Result") => return argument(0),
         ("Lazy" | "Nullable" | "IOptions" | "IOptionsSnapshot" | "AsyncLocal", "Value") => return argument(0),
         ("IOptionsMonitor", "CurrentValue") => return argument(0),
-        ("UserManager", "Users") => return Some(owner.other("IQueryable", owner.arguments.clone())),
+        ("UserManager", "Users") => return Some(owner.other("DbSet", owner.arguments.clone())),
         (map, "Keys" | "Values") if is_map(map) => {
             return Some(owner.other("ICollection", vec![argument(usize::from(name == "Values"))?]));
         }
@@ -195,6 +195,7 @@ pub fn property<'a>(owner: &Type<'a>, name: &str) -> Option<Type<'a>> {
         ("ZipArchive", "Entries") => {
             return Some(owner.other("List", vec![owner.other("ZipArchiveEntry", Vec::new())]));
         }
+        ("InputFileChangeEventArgs", "File") => "IBrowserFile",
         ("Process", "StartInfo") => "ProcessStartInfo",
         ("Random", "Shared") => "Random",
         (exception, "Message" | "StackTrace") if exception.ends_with("Exception") => "string",

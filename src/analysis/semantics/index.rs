@@ -131,6 +131,10 @@ impl Index {
         self.types.contains_key(&name_key(name))
     }
 
+    pub fn has_one_type_named(&self, name: &str) -> bool {
+        self.types.get(&name_key(name)).is_some_and(|all| all.len() == 1)
+    }
+
     pub fn declares_member(&self, name: &str) -> bool {
         self.member_names.contains(&name_key(name))
     }

@@ -121,6 +121,22 @@ impl<'a> Expr<'a> {
         self.awaited().parent().filter(|outer| outer.is(Kind::Variable) && !outer.has(Flags::ITEM))
     }
 
+    /// The uses of the variable that it is put in, or else itself.
+    pub fn places_of_use(self) -> Vec<Self> {
+        self.variable().map_or_else(|| vec![self.awaited()], |variable| variable.uses().take(50).collect())
+    }
+
+    /// The list whose `Length` or `Count` it is.
+    pub fn counted(self) -> Option<Self> {
+        self.receiver().filter(|_| matches!(self.name(), "Length" | "Count") && self.argument(0).is_none())
+    }
+
+    /// As `_total`, `m_Total`, `total` and `Total` are.
+    pub fn is_namesake_of(self, other: Self) -> bool {
+        let bare = |own: Self| own.name().trim_start_matches("m_").trim_start_matches('_');
+        bare(self).eq_ignore_ascii_case(bare(other))
+    }
+
     /// Whether it is assigned, stepped, or passed with `out` or `ref`.
     pub fn is_written(self) -> bool {
         let target = self.parent().filter(|outer| outer.is_named(Kind::Collection, "()")).unwrap_or(self);

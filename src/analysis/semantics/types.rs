@@ -126,6 +126,11 @@ impl<'a> Type<'a> {
         self.declarations().first().map(|id| self.index.outline(*id).kind)
     }
 
+    /// It is declared, and not as a struct or a record.
+    pub fn is_a_class(&self) -> bool {
+        self.declarations().first().is_some_and(|id| self.index.outline(*id).is_a_class)
+    }
+
     /// The entries of its declarations, which hold its attributes and constructors.
     pub fn entries(&self) -> Vec<Expr<'a>> {
         let index = self.index;

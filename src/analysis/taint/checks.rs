@@ -1,6 +1,6 @@
 //! Whether the code has looked at a value before it uses it.
 
-use crate::analysis::flow::{Guard, TABLE, Weakness};
+use crate::analysis::flow::{Guard, Patterns, TABLE, Weakness};
 use crate::analysis::semantics::{Expr, Flags, Kind};
 
 /// How many nodes of one test, and how many statements before the use, are looked at.
@@ -82,6 +82,18 @@ pub fn on<'a>(used: Expr<'a>, member: Option<&str>, weakness: &Weakness) -> Opti
                 && !weakness.sinks.matches(call)
                 && can_refuse()
             {
+                let refuses_by = |helper: Expr<'a>| {
+                    let mut refusals = helper.subtree().filter(|own| own.is(Kind::Throw)).flat_map(Expr::guards);
+                    refusals.any(|guard| {
+                        guard.test.subtree().any(|own| weakness.guards.matches(own) && decides(own, weakness))
+                    })
+                };
+                if call
+                    .target()
+                    .is_some_and(|own| own.function.has_type(|own| own.name == "void") && refuses_by(own.function))
+                {
+                    return Some(Check::Enough);
+                }
                 unclear = unclear.or(Some(call).filter(|own| own.target().is_some() || own.name().contains("Valid")));
             }
         }
@@ -105,10 +117,9 @@ fn judge<'a>(subject: Expr<'a>, guard: Guard<'a>, weakness: &Weakness) -> Option
     let tested = std::iter::successors(Some(subject), carries).last()?;
     if let Some(user) = tested.accessed().or(tested.passed_to()) {
         let is_listed = matches!(user.name(), "Contains" | "TryGetValue") && tested.accessed().is_none();
-        let decides = |own: Expr<'a>| weakness.guards.matches(own) || TABLE.settles.matches(own);
-        let in_helper = || user.target().is_some_and(|own| own.function.subtree().take(4 * LOOK_AT).any(decides));
+        let in_helper = || user.target().is_some_and(|own| has_a_decisive_test(own.function, weakness));
         return (!TABLE.says_nothing.matches(user) && !weakness.looks_past.matches(user))
-            .then(|| is_listed || decides(user) || in_helper());
+            .then(|| is_listed || decides(user, weakness) || in_helper());
     }
     let comparison = tested.parent().filter(|outer| matches!(outer.kind(), Kind::Binary | Kind::Is))?;
     let other = comparison.children().find(|own| *own != tested)?;
@@ -120,4 +131,18 @@ fn judge<'a>(subject: Expr<'a>, guard: Guard<'a>, weakness: &Weakness) -> Option
         "<" | "<=" | ">" | ">=" if other.is_literal("0") || other.is_literal("1") => None,
         _ => Some(true),
     }
+}
+
+fn decides(test: Expr<'_>, weakness: &Weakness) -> bool {
+    // `root/../secret` starts with its root.
+    let compares_it_raw = || {
+        let is_with_a_folder = test.name() == "StartsWith" && test.argument(0).is_some_and(|own| !own.is(Kind::Text));
+        let normalises = |known: &Patterns| test.member().subtree().take(20 * LOOK_AT).any(|own| known.matches(own));
+        is_with_a_folder && weakness.normalisers.as_ref().is_some_and(|known| !normalises(known))
+    };
+    (weakness.guards.matches(test) && !compares_it_raw()) || TABLE.settles.matches(test)
+}
+
+fn has_a_decisive_test(helper: Expr<'_>, weakness: &Weakness) -> bool {
+    helper.subtree().take(4 * LOOK_AT).any(|own| decides(own, weakness))
 }

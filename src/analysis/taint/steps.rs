@@ -69,11 +69,15 @@ impl<'a> Search<'a> {
         }
         for definition in used.definitions() {
             let giver =
-                definition.passed_to().filter(|call| call.name() == "TryGetValue" && definition.has(Flags::OUT));
+                definition.passed_to().filter(|_| definition.has(Flags::OUT)).and_then(|call| match call.name() {
+                    "TryGetValue" => call.receiver(),
+                    "TryCreate" => call.argument(0),
+                    _ => None,
+                });
             match definition.kind() {
                 Kind::Parameter => self.parameter(definition, way.clone()),
                 Kind::Assign if definition.name() == "+=" && self.weakness.only_at_the_start => {}
-                _ => self.follow_all(definition.defined_value().or(giver.and_then(Expr::receiver)), &way),
+                _ => self.follow_all(definition.defined_value().or(giver), &way),
             }
         }
         if !self.weakness.only_at_the_start {
@@ -167,6 +171,12 @@ impl<'a> Search<'a> {
 
     fn call(&mut self, call: Expr<'a>, way: Way<'a>) {
         if self.takes_out_what_harms(call) {
+            // `....//` without its `../` is `../`.
+            let takes_a_sequence = call.name() == "Replace"
+                && call.argument(0).and_then(Expr::constant_text).is_some_and(|own| own.len() > 2);
+            if let Some(doubted) = way.doubted(Doubt::Checked(call)).filter(|_| takes_a_sequence) {
+                self.follow_all(call.receiver(), &doubted);
+            }
             // What is put in its place is not cleaned by that.
             let is_put_in = call.name() == "Replace" && !self.weakness.only_at_the_start;
             return self.follow_all(call.argument(1).filter(|_| is_put_in && call.argument(2).is_none()), &way);

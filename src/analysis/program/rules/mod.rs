@@ -5,6 +5,7 @@ mod bugs;
 pub mod leads;
 pub mod projects;
 mod requests;
+mod slips;
 mod web;
 
 use std::sync::LazyLock;
@@ -39,6 +40,19 @@ pub static PROGRAM_RULES: &[Rule] = &[
     requests::request_forgery::RULE,
     requests::type_injection::RULE,
     requests::xml_entities::RULE,
+    slips::changed_while_listed::RULE,
+    slips::copied_source::RULE,
+    slips::dispose_never_called::RULE,
+    slips::fallback_precedence::RULE,
+    slips::field_never_set::RULE,
+    slips::handler_not_removed::RULE,
+    slips::mixed_clocks::RULE,
+    slips::part_of_a_duration::RULE,
+    slips::release_without_entry::RULE,
+    slips::swapped_arguments::RULE,
+    slips::template_mismatch::RULE,
+    slips::type_name_in_text::RULE,
+    slips::unbound_route_value::RULE,
     web::antiforgery_off::RULE,
     web::cors_credentials::RULE,
     web::exception_exposed::RULE,

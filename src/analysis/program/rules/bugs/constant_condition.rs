@@ -1,6 +1,8 @@
+mod never_equal;
+mod never_null;
+
 use crate::analysis::flow::Guard;
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
-use crate::analysis::semantics::framework::is_among;
 use crate::analysis::semantics::{Expr, Flags, Kind, Type, framework};
 use crate::finding::Severity;
 
@@ -16,13 +18,21 @@ pub const RULE: Rule = Rule {
     good: "bool IsOpen(int state) => state != 1 && state != 2;",
     quiet: "a value that may have changed in between, and code under `#if`. It is a note where the test is only \
         needless. In a whole application, a test of a count, a test for \
-        null and a repeated test are notes once they have shipped, unless a task is tested in place of its result.",
-    search: Search::Bodies { kinds: &[Kind::Binary, Kind::If, Kind::Is], check },
+        null and a repeated test are notes once they have shipped, unless a task is tested in place of its result. \
+        A test of a query's list for null is a note.",
+    search: Search::Bodies { kinds: &[Kind::Binary, Kind::If, Kind::Is, Kind::Call], check },
 };
 
 fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     if test.is(Kind::If) {
-        return repeats_an_exit(test, found).or_else(|| is_ruled_out(test.child(0)?, found));
+        return repeats_an_exit(test, found)
+            .or_else(|| is_ruled_out(test.child(0)?, found))
+            .or_else(|| assigns(test.child(0)?, found));
+    }
+    if test.is(Kind::Call) {
+        let (outcome, why) = never_equal::by_a_call(test)?;
+        found.add(test, format!("{} {outcome}: {why}", test.quote()), Verdict::fault());
+        return Some(());
     }
     let (left, right) = (test.child(0)?, test.child(1)?);
     // Where a test for something missing can never succeed, the code has mostly run well without it.
@@ -30,7 +40,7 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let (is_true, why, verdict) = match test.name() {
         _ if test.is(Kind::Is) => return negates_only_the_first(right, found),
         "||" | "&&" if let Some(why) = bounds_that_miss(test) => (test.name() == "||", why, Verdict::fault()),
-        "==" | "!=" if let Some(why) = in_the_other_case(left, right) => (test.name() == "!=", why, Verdict::fault()),
+        "==" | "!=" if let Some(why) = never_equal::texts(left, right) => (test.name() == "!=", why, Verdict::fault()),
         "&&" if left.is_literal("false") && test.parent()?.is_named(Kind::Binary, "??") => {
             (false, "`&&` binds before `??`".into(), Verdict::fault())
         }
@@ -67,7 +77,7 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         }
         _ => {
             let (subject, is_null) = test.as_null_test()?;
-            let (why, verdict) = never_null(subject, slip)?;
+            let (why, verdict) = never_null::why(subject, slip)?;
             (!is_null, why, if test.has(Flags::CONDITION) && is_null { verdict } else { Verdict::note() })
         }
     };
@@ -120,18 +130,6 @@ fn bounds_that_miss(test: Expr<'_>) -> Option<String> {
     })
 }
 
-/// `name.ToLower() == "Admin"`
-fn in_the_other_case(changed: Expr<'_>, text: Expr<'_>) -> Option<String> {
-    let letters =
-        text.of_kind(Kind::Text).map(Expr::name).filter(|own| changed.is(Kind::Call) && !own.contains('\\'))?;
-    let differs = match changed.name().trim_end_matches("Invariant") {
-        "ToLower" => letters.contains(|own: char| own.is_ascii_uppercase()),
-        "ToUpper" => letters.contains(|own: char| own.is_ascii_lowercase()),
-        _ => false,
-    };
-    differs.then(|| format!("`{}` never gives letters of that case", changed.name()))
-}
-
 fn is_unsigned(own: &Type<'_>) -> bool {
     matches!(own.name, "uint" | "ulong" | "ushort" | "byte") && !own.is_nullable && !own.guessed
 }
@@ -152,47 +150,11 @@ fn compared<'a>(test: Expr<'a>, operator: &str) -> Option<(Expr<'a>, Expr<'a>)> 
         .filter(|(subject, _)| last.is_named(Kind::Binary, operator) && subject.is_path())
 }
 
-/// Why a value is never null. It is a `slip` where its author must have meant another test.
-fn never_null(subject: Expr<'_>, slip: Verdict) -> Option<(String, Verdict)> {
-    let defined = subject.definitions();
-    let value = match defined[..] {
-        [only] if only.is(Kind::Variable) && !only.has(Flags::ITEM) => only.value().unwrap_or(subject),
-        _ => subject,
-    };
-    let call = value.unawaited();
-    if call.chain().any(|link| link.has(Flags::IF_NOT_NULL)) {
-        return None;
-    }
-    if value.is(Kind::Call) && value.target().is_some_and(|own| own.function.has(Flags::ASYNC)) {
-        return Some(("it tests the task, which is not awaited, and not its result".into(), Verdict::fault()));
-    }
-    if call.is(Kind::Call)
-        && call.target().is_none()
-        && is_among(call.verb(), "Where Select First Single")
-        && call.type_of().is_some_and(|own| !own.guessed)
-    {
-        let fails = matches!(call.verb(), "First" | "Single");
-        let why = if fails { "throws when it finds nothing" } else { "gives an empty sequence, and never null" };
-        return (!fails || call.name().ends_with("Async")).then(|| {
-            (format!("`{}` {why}", call.name()), if fails || call.verb() == "Where" { slip } else { Verdict::note() })
-        });
-    }
-    let always_makes_one =
-        |own: Expr<'_>| own.results().next().is_some() && own.results().all(|result| result.origin().is(Kind::New));
-    if call.is(Kind::Call)
-        && call.target().is_some_and(|own| always_makes_one(own.function) && own.function.overrides().is_empty())
-    {
-        return subject
-            .parent()?
-            .as_null_test()
-            .filter(|(_, is_null)| *is_null)
-            .map(|_| (format!("`{}` always gives a new object", call.name()), Verdict::note()));
-    }
-    let declared = subject.declaration().or_else(|| subject.field())?.written_type()?;
-    (framework::is_value_type(&declared)
-        && !declared.is_nullable
-        && declared.name == subject.declaration().or(subject.field())?.written()?.name.as_ref())
-    .then(|| (format!("a `{}` is never null", declared.name), Verdict::note()))
+/// `if (done = true)`
+fn assigns<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    let value = test.child(1).filter(|own| test.is_named(Kind::Assign, "=") && own.is(Kind::Bool))?.name();
+    found.add(test, format!("{} is always {value}: it assigns, and does not compare", test.quote()), Verdict::fault());
+    Some(())
 }
 
 /// The branches around a test of locals, or the exits before it, have shown that it fails.

@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
     fix: "Use `RenameColumn` or `RenameTable`, or copy the values with `Sql` before the drop.",
     bad: r#"void Up(MigrationBuilder db) { db.DropColumn("Name", "Users"); db.AddColumn<string>("FullName", "Users"); }"#,
     good: r#"void Up(MigrationBuilder db) { db.RenameColumn("Name", "Users", "FullName"); }"#,
-    quiet: "`Down`, a drop after `Sql` has run, and migrations that are not the newest of their folder or of a \
+    quiet: "`Down`, a drop after `Sql` that names what is dropped, and migrations that are not the newest of their folder or of a \
         change, which have been applied. It is a note unless it is new, and adds a column in its place. SQL that deletes \
         and a column that is made smaller are notes too.",
     search: Search::Bodies { kinds: &[Kind::Function], check },
@@ -47,7 +47,14 @@ fn check<'a>(up: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             format!("This makes the column `{column}` smaller, so longer values are cut or stop the migration");
         found.add(narrowed, message, Verdict::note());
     }
-    for &drop in before_sql {
+    // SQL that names what is dropped may have copied it, and so may SQL that cannot be read.
+    let may_be_copied = |drop: Expr<'a>| {
+        let name = text(drop, "name", 0).unwrap_or_default().to_lowercase();
+        let mut earlier = steps.iter().filter(|step| step.name() == "Sql" && step.precedes(drop));
+        earlier
+            .any(|sql| text(*sql, "sql", 0).is_none_or(|own| own.to_lowercase().contains(&name) || own.contains('*')))
+    };
+    for &drop in steps.iter().filter(|step| step.name().starts_with("Drop") && !may_be_copied(**step)) {
         let (dropped, replacement) = match drop.name() {
             "DropColumn" => {
                 let table = text(drop, "table", 1)?;

@@ -1,6 +1,6 @@
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
 use crate::analysis::secrets::says_one_of;
-use crate::analysis::semantics::{Expr, Kind, framework};
+use crate::analysis::semantics::{Expr, Kind, Type, framework};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
@@ -32,7 +32,11 @@ fn check<'a>(division: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let product = division
         .parent()
         .filter(|outer| outer.is_named(Kind::Binary, "*") && outer.children().any(|own| own.number() == Some(100.0)));
-    let target = product.unwrap_or(division).expected_type().filter(|own| framework::is_fraction(own.name));
+    let target = product
+        .unwrap_or(division)
+        .expected_type()
+        .or_else(|| progress_of(division))
+        .filter(|own| framework::is_fraction(own.name));
     let (harm, is_sure) = match rounding {
         "Floor" | "Truncate" => return None,
         "Ceiling" | "Round" => (format!("`{rounding}` has nothing left to round"), true),
@@ -55,6 +59,12 @@ fn check<'a>(division: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     };
     found.add(division, format!("{} divides integers, so {harm}", division.quote()), Verdict::fault_if(is_sure));
     Some(())
+}
+
+/// What an `IProgress<T>` takes.
+fn progress_of(division: Expr<'_>) -> Option<Type<'_>> {
+    let receiver = division.passed_to().filter(|own| own.name() == "Report")?.receiver()?;
+    receiver.type_of().filter(|own| own.name == "IProgress")?.arguments.pop()
 }
 
 fn is_held_against_a_fraction(division: Expr<'_>) -> bool {

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     fix: "Put `$` in front of the string, or pass the value as an argument of the log's template.",
     bad: r#"void Fail(int id) => throw new Exception("No order {id}");"#,
     good: r#"void Fail(int id) => throw new Exception($"No order {id}");"#,
-    quiet: "a name that is not in scope, a log's template with its arguments, a route, and a string whose holes the \
+    quiet: "a name that is not in scope, other than in an exception or a log, a log's template with its arguments, a route, and a string whose holes the \
         member fills itself. A hole that is one plain name may be a template's, so it is a lead unless it \
         stands beside an interpolated string, in an exception, a log or a response, or nothing else uses that name. \
         So is a segment of an address in a message, or of its handler's own route.",
@@ -26,7 +26,10 @@ fn check<'a>(text: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let holes = content.split('{').skip(1).filter_map(|part| Some(part.split_once('}')?.0));
     // Words in braces are prose, unless they start with a member access.
     let is_a_hole = |hole: &&str| hole.split_once(' ').is_none_or(|(first, _)| first.contains('.'));
-    let (hole, named) = holes.take(8).filter(is_a_hole).find_map(|hole| Some((hole, declaration_of(hole, text)?)))?;
+    let mut holes = holes.take(8).filter(is_a_hole);
+    let Some((hole, named)) = holes.clone().find_map(|hole| Some((hole, declaration_of(hole, text)?))) else {
+        return never_filled(text, holes.next()?, found);
+    };
     let whole = text
         .and_ancestors()
         .take_while(|outer| *outer == text || outer.is_named(Kind::Binary, "+") || outer.is(Kind::Conditional))
@@ -73,10 +76,27 @@ fn check<'a>(text: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     Some(())
 }
 
+/// A hole that names nothing in scope. It is code, or a template's in a message that is given no value for it.
+fn never_filled<'a>(text: Expr<'a>, hole: &str, found: &mut Found<'a>) -> Option<()> {
+    let call = text.passed_to()?;
+    let is_code = ["nameof(", "DateTime.", "Guid.NewGuid(", "Environment."].iter().any(|start| hole.starts_with(start));
+    let is_thrown = call.is(Kind::New) && call.name().ends_with("Exception") && !call.has_type(Type::is_declared);
+    // Serilog fills a hole from its context too, and an address is only spoken of.
+    let is_logged = call.name().starts_with("Log") && TABLE.logs.matches(call);
+    let is_a_name = hole.starts_with(char::is_uppercase) && hole.chars().all(char::is_alphanumeric);
+    let (before, _) = text.name().split_once(&format!("{{{hole}}}"))?;
+    let is_spoken_of = before.is_empty() || before.ends_with(['/', '$', '=']);
+    let lacks_a_value = (is_thrown || is_logged) && is_a_name && !is_spoken_of && call.arguments().last() == Some(text);
+    (is_code || lacks_a_value || (is_thrown && hole == "0" && call.argument(1).is_some()))
+        .then(|| found.add(text, format!("Nothing fills `{{{hole}}}`, so it stays as it is written"), Verdict::fault()))
+}
+
 /// More arguments follow it, or the object that it is given to gets the hole's value too.
 fn has_values<'a>(text: Expr<'a>, named: Expr<'a>, hole: &str) -> bool {
     let is_followed = |call: Expr<'a>| {
         let later: Vec<Expr<'a>> = call.arguments().skip_while(|own| *own != text).skip(1).collect();
+        // A cache is given a key, and what makes the value.
+        let is_a_key = later.first().is_some_and(|own| own.is(Kind::Lambda)) && call.verb() == "GetOrCreate";
         let is_a =
             |own: Expr<'a>, ending: &str| own.has_type(|own| own.name.ends_with(ending)) && own.name() != named.name();
         // As in `Get("/orders/{id}", null, cancel)` and `log.Info("Lost {id}", exception)`.
@@ -91,7 +111,7 @@ fn has_values<'a>(text: Expr<'a>, named: Expr<'a>, hole: &str) -> bool {
         };
         // Beside a hole of code, constants are options and not what it names.
         let are_options = hole.contains('.') && call.name() != "Replace" && later.iter().all(|own| own.is_constant());
-        let has_none = has_none || are_options;
+        let has_none = has_none || are_options || is_a_key;
         !later.is_empty() && !has_none && !call.name().ends_with("Exception")
     };
     let object = text.parent().and_then(|own| own.of_kind(Kind::Init)?.parent());

@@ -19,7 +19,7 @@ pub const RULE: Rule = Rule {
     quiet: "a value that may have changed in between, and an extension method that may take null. A use before the \
         test is a note, unless both are in one condition or the value is known to be null at times. It is \
         a lead where the test protects a use only together with another condition, and, for a value that is null at times, where \
-        the code goes on after the test or one expression has both `?.` and a plain use. \
+        the code goes on after the test or one expression has both `?.` and a plain use, and for a use that comes right after `if (a != null) …`. \
         In a whole application those leads are notes. So is a finding that has shipped, unless the value is null at \
         times and is known to be null there.",
     search: Search::Bodies {
@@ -31,9 +31,11 @@ pub const RULE: Rule = Rule {
 fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     if !matches!(test.kind(), Kind::Binary | Kind::Is) {
         before_a_test_of_text(test, found);
+        before_a_guard(test, found);
         without_a_value(test, found);
         return after_question_mark(test, found).or_else(|| leads::in_one_expression(test, found));
     }
+    before_a_guard(test, found);
     let (subject, _) =
         test.as_null_test().filter(|(own, _)| own.is_path() && !own.is(Kind::This) && test.passed_to().is_none())?;
     // Unity's `== null` is true of a destroyed object, which can still be used.
@@ -114,6 +116,20 @@ fn before_a_test_of_text<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()
     let is_guarded = || first.guards().iter().any(|guard| guard.test.mentions(subject.name()));
     if first.is_dereferenced() && first.always_runs_before(test) && is_handed_in() && !is_guarded() {
         tested_too_late(first, test, Verdict::note(), found);
+    }
+    Some(())
+}
+
+/// A parameter is used, and only then comes `ThrowIfNull(order)` or `order ?? throw`.
+fn before_a_guard<'a>(guard: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    let subject = match guard.name() {
+        "??" if guard.child(1)?.is(Kind::Throw) => guard.child(0)?,
+        name if name.starts_with("ThrowIfNull") => guard.argument(0)?,
+        _ => return None,
+    };
+    let first = subject.declaration().filter(|own| own.is(Kind::Parameter))?.uses().next()?;
+    if first.is_dereferenced() && first.always_runs_before(guard) && !first.changes_before(guard, subject) {
+        tested_too_late(first, guard, Verdict::note(), found);
     }
     Some(())
 }

@@ -1,3 +1,4 @@
+use crate::analysis::flow::TABLE;
 use crate::analysis::rules::database::query_steps;
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
 use crate::analysis::semantics::framework::is_among;
@@ -18,26 +19,33 @@ pub const RULE: Rule = Rule {
         the filter calls a method that the database may not have and where a filtered query is paged or filtered again in memory, and a lead where \
         a helper does the loading or the filter is a `Func`. \
         In a whole application it is a note once it has shipped, and always where a helper does the loading.",
-    search: Search::Bodies { kinds: &[Kind::Call], check },
+    search: Search::Bodies { kinds: &[Kind::Call, Kind::Member], check },
 };
 
 fn check<'a>(filter: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     if !matches!(
         filter.name(),
-        "Where" | "First" | "FirstOrDefault" | "Single" | "SingleOrDefault" | "Any" | "Count" | "Skip" | "Take"
+        "Where" | "First" | "FirstOrDefault" | "Single" | "SingleOrDefault" | "Any" | "Count" | "Sum" | "Skip" | "Take"
     ) {
         return None;
     }
     let list = filter.receiver()?;
+    // After `all = all.Where(…)` the other rows are gone.
+    let narrowed = filter.accesses().last().unwrap_or(filter).parent().filter(|own| own.is_named(Kind::Assign, "="));
+    let replaces_it = narrowed.and_then(|own| own.child(0)).filter(|own| own.is_same(list));
     let is_used_again = list.declaration().is_some_and(|own| {
-        own.uses().nth(1).is_some()
+        (own.uses().nth(1).is_some() && own.uses().next() != replaces_it)
             || filter
                 .ancestors()
                 .take_while(|outer| !outer.contains(own))
                 .any(|outer| matches!(outer.kind(), Kind::Loop | Kind::ForEach | Kind::Lambda))
     });
     let load = Some(list.origin()).filter(|_| !is_used_again)?;
-    let verdict = if loads_a_table(load) {
+    let is_held_as_a_sequence = || {
+        list.declaration().and_then(Expr::written).is_some_and(|own| &*own.name == "IEnumerable")
+            && query_steps(load).is_some_and(|steps| steps.iter().all(keeps_all))
+    };
+    let verdict = if loads_a_table(load) || is_held_as_a_sequence() {
         let is_untranslatable =
             |own: Expr<'a>| own.is(Kind::Call) && !is_among(own.name(), "Contains StartsWith ToLower ToUpper Any");
         match load.name().ends_with("Enumerable") || filter.arguments().flat_map(Expr::subtree).any(is_untranslatable) {
@@ -87,7 +95,14 @@ fn rows_from<'a>(helper: Expr<'a>, result: Expr<'a>) -> Option<Vec<Expr<'a>>> {
 }
 
 fn loads_a_table(load: Expr<'_>) -> bool {
-    loaded_query(load).is_some_and(|steps| steps.iter().all(keeps_all))
+    // Dapper's `SELECT … FROM Orders`, with nothing after the table.
+    let is_bare = |sql: String| matches!(sql.to_ascii_uppercase().split_whitespace().collect::<Vec<_>>()[..], ["SELECT", first, .., "FROM", _] if first != "TOP" && !sql.contains('('));
+    let by_sql = || {
+        load.verb() == "Query"
+            && TABLE.database.matches(load)
+            && load.argument(0).and_then(Expr::constant_text).is_some_and(is_bare)
+    };
+    loaded_query(load).is_some_and(|steps| steps.iter().all(keeps_all)) || by_sql()
 }
 
 fn keeps_all(step: &Expr<'_>) -> bool {

@@ -1,4 +1,5 @@
 mod left_behind;
+mod left_early;
 mod piling_up;
 
 use crate::analysis::flow::TABLE;
@@ -22,7 +23,8 @@ pub const RULE: Rule = Rule {
         never opened, what a lambda captures or holds only memory or a handle, and in start-up code. Any other \
         disposable object is a lead where a loop, a request, a timer or a repaint makes it again and again, and else a note, as is \
         a field that its class's `Dispose` leaves out. \
-        In a whole application those leads are notes, and so is a finding that has shipped, unless a request gets there.",
+        In a whole application those leads are notes, and so is a finding that has shipped, unless a request gets there. \
+        A connection that is closed outside a `finally` is a note, unless a `return` lies before that.",
     search: Search::Bodies { kinds: &[Kind::New, Kind::Call], check },
 };
 
@@ -30,7 +32,10 @@ fn check<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     if is_another_file_class(made) {
         return None;
     }
-    left_open(made, found).or_else(|| piling_up::check(made, found)).or_else(|| left_behind::check(made, found))
+    left_open(made, found)
+        .or_else(|| left_early::check(made, found))
+        .or_else(|| piling_up::check(made, found))
+        .or_else(|| left_behind::check(made, found))
 }
 
 /// A file, a connection or a handle.

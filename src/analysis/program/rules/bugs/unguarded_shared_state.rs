@@ -1,3 +1,6 @@
+mod concurrent;
+mod kept_by_middleware;
+
 use crate::analysis::app::Lifetime;
 use crate::analysis::flow::threads::{is_guarded, is_set_up, other_thread, runs_in_parallel};
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
@@ -9,7 +12,7 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     equivalents: &[],
     cwe: &[362],
-    summary: "A collection or counter that threads share is changed without a lock.",
+    summary: "A collection, a counter or a middleware's field that threads share is changed without a lock.",
     why: "`List`, `Dictionary` and `HashSet` lose items, throw, or loop for ever when two threads change them at \
         once.",
     fix: "Use a concurrent collection or `Interlocked`, or take a lock around every use.",
@@ -18,13 +21,14 @@ pub const RULE: Rule = Rule {
     quiet: "a change under a `lock` or in a member that waits on a semaphore, constructors, and a collection that \
         nothing shows to be shared. It is a note for a counter. It is a lead where only a privileged request gets there, \
         or one by more than two calls; where a timer or a background task uses it; where it is locked elsewhere; and for \
-        a singleton's cache, a list within a concurrent dictionary, a static hash algorithm, and a static collection in a server's async code.",
+        a singleton's cache or changing list, a list within or beside a concurrent collection, a static hash algorithm, and a static collection in a hub or in a server's async code.",
     search: Search::Bodies { kinds: &[Kind::Call, Kind::Assign, Kind::Unary], check },
 };
 
 fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    kept_by_middleware::check(change, found);
     let changed = change.changed_in_place()?;
-    in_a_concurrent_map(change, changed, found);
+    concurrent::within_one(change, changed, found);
     let state = Some(changed).filter(|own| {
         matches!(own.kind(), Kind::Local | Kind::Name) || own.receiver().is_some_and(|own| own.is(Kind::This))
     })?;
@@ -34,6 +38,7 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         .take_while(|outer| !outer.contains(declared))
         .filter_map(|outer| outer.of_kind(Kind::Lambda)?.passed_to())
         .find(|call| runs_in_parallel(*call));
+    concurrent::beside_one(change, declared, found);
     if parallel.is_none() && !declared.is(Kind::Field) {
         return None;
     }
@@ -67,36 +72,15 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     Some(())
 }
 
-/// The map keeps its threads apart, and not those that change a list within it.
-fn in_a_concurrent_map<'a>(change: Expr<'a>, changed: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    let taken = Some(changed).filter(|_| change.is(Kind::Call) && found.wants_leads())?.origin();
-    let map = taken.receiver().filter(|_| taken.name() == "GetOrAdd" || taken.is(Kind::Index))?.field()?;
-    let is_plain = |own: &Type<'a>| own.is_framework(&["List", "HashSet", "Dictionary", "Queue"]);
-    if map.has_type(|own| own.name == "ConcurrentDictionary" && own.arguments.last().is_some_and(is_plain))
-        && !is_guarded(change, 2)
-    {
-        let name = map.name();
-        let question = format!(
-            "`{name}` is made for threads, and the collections in it are not. Can two threads never change the same one?"
-        );
-        found.add(
-            change,
-            format!("A collection in `{name}` is changed without a lock"),
-            Verdict::lead(question).with(map, "it is declared here"),
-        );
-    }
-    Some(())
-}
-
 fn shared_by_requests<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>) -> Option<Verdict> {
     found.app.endpoints.first()?;
     // Another program of the solution may give it another lifetime.
     let mut services = found.app.services_of(&field.own_type()?).peekable();
     let registration = services.peek().copied().filter(|_| services.all(|own| own.lifetime == Lifetime::Singleton));
-    if (registration.is_none() && !field.has(Flags::STATIC)) || field.attribute("ThreadStatic").is_some() {
-        return None;
-    }
-    let shared = registration.filter(|_| !field.has(Flags::STATIC)).map_or(field, |own| change.index.at(own.place));
+    let as_a_singleton =
+        || registration.map(|own| change.index.at(own.place)).or_else(|| only_instance(field.parent()?));
+    let shared = if field.has(Flags::STATIC) { field } else { as_a_singleton()? };
+    field.attribute("ThreadStatic").is_none().then_some(())?;
     // One finding for each field: the first change that requests make.
     let changes = field
         .parent()?
@@ -119,6 +103,15 @@ fn shared_by_requests<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>) 
             .with(shared, "all requests share it")
             .with(change.index.at(endpoint.place), format!("{} gets there", endpoint.title()))
     })
+}
+
+/// The static member by which a class with no public constructor hands itself out.
+fn only_instance(class: Expr<'_>) -> Option<Expr<'_>> {
+    let mut constructors = class.children().filter(|own| own.has(Flags::CONSTRUCTOR)).peekable();
+    (constructors.peek().is_some() && constructors.all(|own| !own.has(Flags::PUBLIC))).then_some(())?;
+    let is_itself =
+        |own: &Expr<'_>| own.has(Flags::STATIC) && own.written().is_some_and(|own| *own.name == *class.name());
+    class.children_of(Kind::Field).find(is_itself)
 }
 
 /// The method is called from work that runs side by side, on an object from outside that work.
@@ -190,10 +183,16 @@ fn shared_by_its_class<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>)
         question(start, "is used on another thread")
     } else if change.name() == "ComputeHash" && field.has(Flags::STATIC) && field.attribute("ThreadStatic").is_none() {
         question(field, "keeps its work between steps for all callers")
+    } else if field.has(Flags::STATIC) && field.own_type()?.extends(|name| name == "Hub") {
+        question(field, "is shared by all connections to its hub")
     } else if field.has(Flags::STATIC) && change.can_await() && is_in_a_server(field) {
         question(field, "is static and used by a server's async code")
+    } else if is_a_cache() {
+        question(as_a_singleton()?, "is a singleton's cache")
     } else {
-        question(as_a_singleton().filter(|_| is_a_cache())?, "is a singleton's cache")
+        // A registry is only filled, and mostly at the start.
+        let comes_and_goes = changes.iter().any(|own| own.name().starts_with("Remove"));
+        question(as_a_singleton().filter(|_| comes_and_goes)?, "is a singleton's, with items that come and go")
     };
     let others = changes.iter().skip(1).take(8);
     Some(others.fold(verdict, |own, other| own.with(*other, "it is changed here too")))

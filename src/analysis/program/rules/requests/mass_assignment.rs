@@ -1,7 +1,8 @@
 use crate::analysis::app::Endpoint;
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::flow::TABLE;
+use crate::analysis::rules::{Found, Rule, Search, Verdict, flows};
 use crate::analysis::semantics::framework::is_among;
-use crate::analysis::semantics::{Expr, Flags, Index, Type};
+use crate::analysis::semantics::{Expr, Flags, Index, Kind, Type};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
@@ -9,7 +10,7 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     equivalents: &["S4684"],
     cwe: &[915],
-    summary: "An object from a request is saved with its role or owner as the client sent it.",
+    summary: "An object is saved with its role or owner as the client sent it.",
     why: "The binder fills every property that the request names, so a caller can make itself an administrator, or \
         give a record to someone else.",
     fix: "Bind a model that lacks the property, or set it from the signed-in user before saving.",
@@ -32,6 +33,19 @@ fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
             check(parameter, endpoint, found);
         }
     }
+    // The role may also be copied, from a request's object to the user that is made of it.
+    for name in ["AddToRoleAsync", "AddToRolesAsync", "Role", "Roles"] {
+        let settings = index.uses_named(name).filter_map(|own| if own.is_written() { own.parent() } else { Some(own) });
+        for sink in settings.filter(|own| own.is(Kind::Call) || is_of_a_user(*own)) {
+            flows::report(sink, &TABLE.role, "this user's role", "it can make itself an administrator", found);
+        }
+    }
+}
+
+/// A message in a chat has a role too.
+fn is_of_a_user(setting: Expr<'_>) -> bool {
+    let object = setting.as_setting().and_then(|own| own.object);
+    object.is_some_and(|own| own.has_type(|own| own.name.ends_with("User") || own.name.ends_with("Account")))
 }
 
 fn check<'a>(parameter: Expr<'a>, endpoint: &Endpoint, found: &mut Found<'a>) -> Option<()> {

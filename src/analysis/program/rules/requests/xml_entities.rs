@@ -26,7 +26,9 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let mut helpers = sink.arguments().flat_map(|own| found.app.callees(own.origin()).into_iter().chain(own.field()));
     let resolver =
         sink.member().subtree().find(resolves).or_else(|| helpers.find_map(|own| own.subtree().find(resolves)));
-    if resolver.is_none() && !resolves_by_default(sink) {
+    let turns_them_off =
+        |own: Expr<'a>| own.as_setting().is_some_and(|set| set.name == "DtdProcessing" && set.value.name() != "Parse");
+    if (resolver.is_none() && !resolves_by_default(sink)) || sink.member().subtree().any(turns_them_off) {
         return None;
     }
     let verdict = match found.flow_to(xml, &TABLE.xml) {

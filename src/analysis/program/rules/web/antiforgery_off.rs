@@ -66,8 +66,11 @@ fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
                 continue;
             }
             let title = endpoint.title();
-            let is_switched_off = handler.attribute("IgnoreAntiforgeryToken").is_some()
-                || index.at(endpoint.place).accesses().any(|call| call.name() == "DisableAntiforgery");
+            // A page checks the token unless its model says otherwise.
+            let page = handler.parent().filter(|_| handler.name().starts_with("OnPost"));
+            let is_switched_off =
+                [handler].into_iter().chain(page).any(|own| own.attribute("IgnoreAntiforgeryToken").is_some())
+                    || index.at(endpoint.place).accesses().any(|call| call.name() == "DisableAntiforgery");
             let writes = || found.app.find_within(handler, 3, |own| TABLE.writes.matches(own)).is_some();
             let redirects = || handler.subtree().any(|own| own.name().starts_with("Redirect"));
             let may_change_something = || redirects() || writes();

@@ -1,4 +1,5 @@
 use crate::analysis::app::App;
+use crate::analysis::flow::Guard;
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
@@ -16,7 +17,7 @@ pub const RULE: Rule = Rule {
     quiet: "any origin without credentials, and a policy under a condition. It is a note where the application does \
         not sign users in by cookie, and a lead where the headers are written by hand. \
         In a whole application it is a note once it has shipped.",
-    search: Search::Bodies { kinds: &[Kind::Call, Kind::Text, Kind::Attribute], check },
+    search: Search::Bodies { kinds: &[Kind::Call, Kind::Text, Kind::Attribute, Kind::New], check },
 };
 
 const MESSAGE: &str = "This lets pages on every origin send the user's credentials, and read the answer";
@@ -62,7 +63,7 @@ fn allows_all_at_once(code: Expr<'_>) -> bool {
             options.is_named(Kind::Member, "AllowAll")
                 && options.receiver().is_some_and(|own| own.name() == "CorsOptions")
         }
-        ("EnableCors", Some(origins)) => {
+        ("EnableCors" | "EnableCorsAttribute", Some(origins)) => {
             origins.is_literal("*") && code.given("SupportsCredentials").is_some_and(|own| own.is_literal("true"))
         }
         _ => false,
@@ -74,7 +75,11 @@ fn by_hand<'a>(header: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let member = Some(header).filter(|own| own.name() == "Access-Control-Allow-Credentials")?.member();
     let allowed = member.named("Access-Control-Allow-Origin").next()?.statement()?;
     let is_echoed = |own: Expr<'a>| own.origin().subtree().any(|own| own.name() == "Origin");
-    allowed.subtree().find(|own| is_echoed(*own))?;
+    let origin = allowed.subtree().find(|own| is_echoed(*own))?;
+    let is_listed = |guard: &Guard<'a>| {
+        guard.holds && guard.test.name() == "Contains" && guard.test.argument(0).is_some_and(is_echoed)
+    };
+    (!origin.guards().iter().any(is_listed)).then_some(())?;
     let verdict =
         Verdict::lead("The request's own origin is allowed, with credentials. Is it first held against a list?");
     found.add(header, MESSAGE, verdict.with(allowed, "the origin is sent back here"));

@@ -42,6 +42,12 @@ fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             Verdict::fault_until_shipped(found.app),
         );
     }
+    if code.is_named(Kind::Member, "EnableDetailedErrors")
+        && code.parent()?.as_setting()?.value.is_literal("true")
+        && !code.is_conditional()
+    {
+        found.add(code, "The message of any exception is sent to the client, in every environment", Verdict::note());
+    }
     let caught = if code.is(Kind::Catch) { code.child(0)?.of_kind(Kind::Variable)? } else { code };
     let catches_all = caught.is(Kind::Member) || caught.written().is_some_and(|own| &*own.name == "Exception");
     // Filters and exception handlers are handed what a `catch` would get.
@@ -120,6 +126,11 @@ fn answer_with<'a>(value: Expr<'a>, is_text: bool, locals: u32) -> Option<Expr<'
     };
     match user.kind() {
         Kind::Variable => in_a_local(user),
+        // A service hands the whole text back in its result, and an endpoint answers with that.
+        Kind::Return if is_text && value.name() != "Message" => {
+            let calls = user.function()?.callers().into_iter().take(8);
+            calls.filter_map(|call| answer_with(call.awaited(), false, locals.checked_sub(1)?)).next()
+        }
         // As in `problem.Detail = error.Message`.
         Kind::Assign if is_text => in_a_local(user.child(0)?.receiver()?.declaration()?),
         // Web API sends an exception that it is handed only to local callers.

@@ -34,7 +34,7 @@ fn check<'a>(draw: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         .chain(filled.and_then(Expr::declaration).into_iter().flat_map(Expr::uses).take(8).filter_map(holder_of))
         .chain(Some(member).filter(|own| is_a_maker(*own)))
         .chain(in_callers)
-        .find(|own| names_a_secret(own.name()))?;
+        .find(|own| names_a_secret(&in_full(*own)))?;
     let message = format!("`{}` comes from `System.Random`, whose numbers can be predicted", secret.name());
     // One finding does for a member that is named for its secret.
     if secret == member && member.subtree().find(|own| is_a_draw(*own)) != Some(draw) {
@@ -74,6 +74,15 @@ fn holder_of(value: Expr<'_>) -> Option<Expr<'_>> {
         .take_while(|outer| !outer.is(Kind::Block))
         .find(|outer| matches!(outer.kind(), Kind::Variable | Kind::Init | Kind::Assign))?;
     if holder.is(Kind::Assign) { holder.child(0) } else { Some(holder) }
+}
+
+/// `Generate` is about what its class is named for, and `code` about what its member is.
+fn in_full(named: Expr<'_>) -> String {
+    match (named.verb(), named.member().parent()) {
+        ("Generate" | "Create", Some(class)) => class.name().trim_end_matches("Generator").into(),
+        ("code", _) => format!("{}Code", named.member().verb().trim_end_matches("Code")),
+        _ => named.name().into(),
+    }
 }
 
 fn names_a_secret(name: &str) -> bool {

@@ -83,8 +83,11 @@ fn issued<'a>(cookie: Expr<'a>, value: Option<Expr<'a>>, found: &mut Found<'a>) 
         let mut settings = cookie.index.uses_named("Always").filter_map(|own| own.parent()?.as_setting());
         settings.any(|set| set.name == "HttpOnly")
     };
-    let lacks_secure =
-        || !setting_up.mentions("Secure") && cookie.index.calls_named("UseCookiePolicy").next().is_none();
+    let is_switched_off =
+        |own: Expr<'a>| own.as_setting().is_some_and(|set| set.value.is_literal("false")) && !own.is_conditional();
+    let lacks_secure = || {
+        setting_up.named("Secure").all(is_switched_off) && cookie.index.calls_named("UseCookiePolicy").next().is_none()
+    };
     // A helper issues the cookies of its callers.
     let given_by =
         |call: Expr<'a>, own: Expr<'a>| own.declaration().and_then(|own| argument_for(own, call)).unwrap_or(own);

@@ -14,11 +14,14 @@ pub const RULE: Rule = Rule {
     good: r#"SecurityKey Key(IConfiguration settings) => new SymmetricSecurityKey(Encoding.UTF8.GetBytes(settings["Jwt"]));"#,
     quiet: "an empty fallback, and test code. It is a note for a cipher's or an HMAC's key, which another party's \
         protocol may fix.",
-    search: Search::Bodies { kinds: &[Kind::New, Kind::Assign], check },
+    search: Search::Bodies { kinds: &[Kind::New, Kind::Call, Kind::Assign], check },
 };
 
 fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    let signs_tokens = code.is(Kind::New) && code.has_type(|own| own.name == "SymmetricSecurityKey");
+    let signs_tokens = match code.kind() {
+        Kind::Call => code.name() == "WithSecret" && code.chain().any(|link| link.name() == "JwtBuilder"),
+        _ => code.is(Kind::New) && code.has_type(|own| own.name == "SymmetricSecurityKey"),
+    };
     let key = match code.as_setting() {
         Some(set) => Some(set.value).filter(|_| {
             set.name == "Key"
@@ -42,6 +45,10 @@ fn literal_in(key: Expr<'_>, steps: u32) -> Option<Expr<'_>> {
         }
         Kind::Call => value.target()?.function.results().take(4).find_map(|result| literal_in(result, steps)),
         Kind::Local if value != key => literal_in(value, steps),
-        _ => literal_in(value.field().filter(|own| own.has(Flags::CONST | Flags::READONLY))?.value()?, steps),
+        // An option's default is the key wherever nobody has set one.
+        _ => literal_in(
+            value.field().filter(|own| own.has(Flags::CONST | Flags::READONLY | Flags::PROPERTY))?.value()?,
+            steps,
+        ),
     })
 }

@@ -53,7 +53,9 @@ fn only_read<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let identity = member.named("ClaimsIdentity").find(|own| own.is(Kind::New) && call.precedes(*own))?;
     // A client shows who is signed in, and leaves the checks to its server.
     let is_checked = ["ValidateToken", "ValidateTokenAsync"].iter().any(|name| member.mentions(name));
-    found.app.request_path(call, 4).filter(|_| !is_checked)?;
+    let is_middleware = member.parameters().any(|own| own.has_type(|own| own.name == "HttpContext"))
+        || member.verb() == "HandleAuthenticate";
+    (!is_checked && (is_middleware || found.app.request_path(call, 4).is_some())).then_some(())?;
     let verdict =
         Verdict::lead("An identity is made from a token that is only read. Has its signature been checked before?");
     found.add(

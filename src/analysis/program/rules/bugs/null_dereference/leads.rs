@@ -24,7 +24,7 @@ pub fn after_a_test<'a>(
         ask(question, used, test, found);
     }
     if let Some(used) = uses.find(|used| test.statement().is_some_and(|own| own.precedes(*used)))
-        && is_null_at_times(used)
+        && (is_null_at_times(used) || comes_next(test, used))
         && falls_through(test, used, subject)
     {
         ask(
@@ -39,6 +39,13 @@ pub fn after_a_test<'a>(
 fn ask<'a>(question: String, used: Expr<'a>, test: Expr<'a>, found: &mut Found<'a>) {
     let verdict = Verdict::lead(question).or_a_note_in(found.app).with(test, "null is expected here");
     found.add(used, format!("The code allows for a null {} nearby, and not here", used.quote()), verdict);
+}
+
+/// The use is the very next statement after `if (a != null) …`, where it is easily left outside the braces.
+fn comes_next<'a>(test: Expr<'a>, used: Expr<'a>) -> bool {
+    let branch = test.parent().filter(|own| own.is(Kind::If) && own.child(2).is_none());
+    test.as_null_test().is_some_and(|(_, is_null)| !is_null)
+        && used.statement().is_some_and(|own| branch.is_some() && own.earlier().next() == branch)
 }
 
 /// `if (a == null && b) return; a.Run();`, where no other guard settles `a` or `b`.

@@ -3,6 +3,7 @@
 use crate::analysis::app::{App, Endpoint};
 use crate::analysis::flow::TABLE;
 use crate::analysis::rules::{Found, Verdict};
+use crate::analysis::secrets::says_one_of;
 use crate::analysis::semantics::{Expr, Index, Kind, framework};
 
 /// One question does for a controller.
@@ -29,22 +30,29 @@ pub fn check<'a>(index: &'a Index, family: &[&'a Endpoint], found: &mut Found<'a
     Some(())
 }
 
-/// It takes an id that can be guessed, and shows no page. What a mail or a provider links to has a secret text beside that.
+/// It takes only what can be guessed, and shows no page. What a mail or a provider links to has a secret beside that.
 fn is_a_command(handler: Expr<'_>) -> bool {
     let takes = |is_it: fn(&str) -> bool| handler.parameters().any(|own| own.has_type(|own| is_it(own.name)));
-    takes(framework::is_integer)
-        && !takes(|name| name == "string")
+    let takes_a_secret =
+        handler.parameters().any(|own| says_one_of("token|code|key|state|hash|secret|signature", own.name()));
+    let is_by_id = takes(framework::is_integer) && !takes(|name| name == "string");
+    (is_by_id || (says_it_changes(handler) && !takes_a_secret))
         && handler.results().any(|own| own.name().starts_with("Redirect"))
         && !handler.results().any(|own| own.mentions("View") || own.mentions("Page"))
-        && !super::has(handler, "validate")
+        // The automatic check leaves a GET out.
+        && (!super::has(handler, "validate") || super::has(handler, "auto"))
 }
 
 /// A store that code does not know may lie behind a call that says what it does.
 fn change_in<'a>(handler: Expr<'a>, app: &App) -> Option<Expr<'a>> {
-    let named = handler.subtree().find(|own| own.is(Kind::Call) && says_it_changes(*own));
+    // `Remove` is a list's and the session's too.
+    let is_a_change = |call: &Expr<'a>| call.is(Kind::Call) && says_it_changes(*call) && call.name() != "Remove";
+    let named = handler.subtree().find(is_a_change);
     named.or_else(|| app.find_within(handler, 3, |own| TABLE.writes.matches(own)))
 }
 
 fn says_it_changes(named: Expr<'_>) -> bool {
-    ["Delete", "Discard", "Revert", "Restore"].iter().any(|verb| named.name().starts_with(verb))
+    ["Delete", "Discard", "Revert", "Restore", "Remove", "Toggle", "Approve", "Disable"]
+        .iter()
+        .any(|verb| named.name().starts_with(verb))
 }

@@ -76,5 +76,16 @@ fn in_a_text(value: Expr<'_>, is_for_a_helper: bool) -> Option<Expr<'_>> {
 /// A whole query, address or header.
 fn carrier(value: Expr<'_>) -> Option<Expr<'_>> {
     let is_whole = |own: &Expr<'_>| own.accessed().is_none_or(|next| next.name() == "ToString");
-    value.origin().chain().take(3).filter(is_whole).find(|own| TABLE.holds_credentials.matches(*own))
+    let holds_one = |own: &Expr<'_>| {
+        TABLE.holds_credentials.matches(*own)
+            || (own.is(Kind::Index) && own.argument(0).is_some_and(|key| key.name() == "Authorization"))
+    };
+    // A link is put together with a token that is escaped first.
+    let escaped = Some(value).filter(|own| own.name().starts_with("Escape") || own.name().ends_with("Encode"));
+    [value]
+        .into_iter()
+        .chain(escaped.and_then(|own| own.argument(0)))
+        .flat_map(|own| own.origin().chain().take(3))
+        .filter(is_whole)
+        .find(holds_one)
 }

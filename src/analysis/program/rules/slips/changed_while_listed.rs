@@ -1,0 +1,43 @@
+use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::semantics::framework::is_among;
+use crate::analysis::semantics::{Expr, Flags, Kind};
+use crate::finding::Severity;
+
+pub const RULE: Rule = Rule {
+    id: "changed-while-listed",
+    severity: Severity::Warning,
+    equivalents: &[],
+    cwe: &[],
+    summary: "A list is changed inside a `foreach` over it.",
+    why: "The loop throws an `InvalidOperationException` as it goes on to the next item.",
+    fix: "Loop over a copy, or use `RemoveAll`.",
+    bad: "void Tidy(List<int> ids) { foreach (var id in ids) if (id < 0) ids.Remove(id); }",
+    good: "void Tidy(List<int> ids) { ids.RemoveAll(id => id < 0); }",
+    quiet: "a loop that is left after the change, a loop over a copy, and collections that allow it, such as a dictionary. \
+        In a whole application it is a note once it has shipped.",
+    search: Search::Bodies { kinds: &[Kind::Call], check },
+};
+
+fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    let list = change.changed_in_place().filter(|own| own.is_path())?;
+    let around = || change.ancestors().take_while(|outer| !outer.is_function());
+    let goes_through_it = |each: &Expr<'a>| {
+        let items = each.of_kind(Kind::ForEach).and_then(|own| own.child(0)?.value());
+        let links = items.into_iter().flat_map(|own| if own.is_same(list) { own } else { own.origin() }.chain());
+        let source = links.skip_while(|own| is_among(own.name(), "Where Select OfType")).next();
+        source.is_some_and(|own| own.is_same(list) && !own.changes_before(change, list))
+    };
+    let each = around().find(goes_through_it)?;
+    let leaves = |block: Expr<'a>| {
+        block.last_child().is_some_and(|last| last.has(Flags::STATEMENT) && last.exits() && last.name() != "continue")
+    };
+    let may_leave_later = each.own_code().any(|own| change.precedes(own) && own.is_named(Kind::Jump, "break"));
+    if list.has_type(|own| own.is_framework(&["List", "IList", "ObservableCollection"]))
+        && !may_leave_later
+        && !around().take_while(|outer| *outer != each).any(leaves)
+    {
+        let message = format!("{} is changed inside a `foreach` over it, which throws at the next item", list.quote());
+        found.add(change, message, Verdict::fault_until_shipped(found.app).with(each, "this goes through it"));
+    }
+    Some(())
+}

@@ -1,0 +1,59 @@
+use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::semantics::{Expr, Flags, Kind};
+use crate::finding::Severity;
+
+pub const RULE: Rule = Rule {
+    id: "dispose-never-called",
+    severity: Severity::Warning,
+    equivalents: &["S2953"],
+    cwe: &[772],
+    summary: "A Blazor component has a `Dispose`, and does not implement its interface.",
+    why: "Blazor disposes a component only through the interface. Its handlers and timers go on running after the \
+        user has left, and keep it alive.",
+    fix: "Add `@implements IDisposable`, or `IAsyncDisposable` for `DisposeAsync`.",
+    bad: "class Clock : ComponentBase { public void Dispose() => timer.Elapsed -= Tick; }",
+    good: "class Clock : ComponentBase, IDisposable { public void Dispose() => timer.Elapsed -= Tick; }",
+    quiet: "a component whose base comes from a package, an empty method, and one that its own file calls. \
+        In a whole application it is a note once it has shipped.",
+    search: Search::Bodies { kinds: &[Kind::Function], check },
+};
+
+fn check<'a>(method: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    let is_plain =
+        method.verb() == "Dispose" && method.has(Flags::PUBLIC) && !method.has(Flags::OVERRIDE | Flags::VIRTUAL);
+    let own = Some(method).filter(|own| is_plain && own.parameters().next().is_none())?.own_type()?;
+    let (index, contract) = (method.index, if method.name() == "Dispose" { "IDisposable" } else { "IAsyncDisposable" });
+    let mut foreign = own.lineage().filter(|(_, parts)| parts.is_empty()).map(|(base, _)| base.name);
+    let is_in_markup = own
+        .declarations()
+        .iter()
+        .any(|id| index.outline(*id).entry == 0 && index.files[id.file].path.ends_with(".razor"));
+    let is_a_component = is_in_markup || own.extends(|name| name == "ComponentBase");
+    // `_Imports.razor` can give every component a base.
+    let may_inherit_one = || {
+        index.files.iter().any(|file| {
+            file.path.ends_with("_Imports.razor") && file.outline.types.iter().any(|own| !own.bases.is_empty())
+        })
+    };
+    let is_called = || {
+        index
+            .entry(method.file(), 0)
+            .named(method.name())
+            .any(|own| own.is(Kind::Call) && own.receiver().is_none_or(|on| on.is(Kind::This)))
+    };
+    if is_a_component
+        && method
+            .last_child()?
+            .subtree()
+            .any(|own| matches!(own.kind(), Kind::Assign | Kind::Call) && own.name() != "SuppressFinalize")
+        && foreign.all(|name| matches!(name, "ComponentBase" | "LayoutComponentBase"))
+        && own.declarations().iter().all(|id| index.derived_from(*id).is_empty())
+        && !may_inherit_one()
+        && !is_called()
+    {
+        let message =
+            format!("`{}` does not implement `{contract}`, so Blazor never calls its `{}`", own.name, method.name());
+        found.add(method, message, Verdict::fault_until_shipped(found.app));
+    }
+    Some(())
+}

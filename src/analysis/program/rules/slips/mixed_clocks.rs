@@ -1,0 +1,70 @@
+use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::semantics::{Expr, Kind};
+use crate::finding::Severity;
+
+pub const RULE: Rule = Rule {
+    id: "mixed-clocks",
+    severity: Severity::Warning,
+    equivalents: &[],
+    cwe: &[682],
+    summary: "A local time is compared with a time in UTC.",
+    why: "`DateTime` ignores the zone when it compares or subtracts, so the result is wrong by the machine's offset.",
+    fix: "Use `DateTime.UtcNow` on both sides.",
+    bad: "bool IsOld(FileInfo file) => file.LastWriteTimeUtc < DateTime.Now.AddDays(-1);",
+    good: "bool IsOld(FileInfo file) => file.LastWriteTimeUtc < DateTime.UtcNow.AddDays(-1);",
+    quiet: "a `DateTimeOffset`, which knows its zone, and a time whose name does not tell its clock. \
+        In a whole application it is a note once it has shipped.",
+    search: Search::Bodies { kinds: &[Kind::Binary], check },
+};
+
+enum Clock {
+    Local,
+    Utc,
+}
+
+fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    let (left, right) =
+        (test.child(0).filter(|_| matches!(test.name(), "<" | "<=" | ">" | ">=" | "-"))?, test.child(1)?);
+    // Two readings of the present differ by the offset, which may be what is wanted.
+    let is_the_present = |side: Expr<'a>| unshifted(side).name().ends_with("Now");
+    (is_the_present(left) != is_the_present(right)).then_some(())?;
+    let (local, utc) = match (clock_of(left)?, clock_of(right)?) {
+        (Clock::Local, Clock::Utc) => (left, right),
+        (Clock::Utc, Clock::Local) => (right, left),
+        _ => return None,
+    };
+    if !utc.has_type(|own| own.name == "DateTimeOffset") {
+        let message =
+            format!("{} is in UTC and {} is local, so this is wrong by the zone's offset", utc.quote(), local.quote());
+        found.add(test, message, Verdict::fault_until_shipped(found.app));
+    }
+    Some(())
+}
+
+/// A time through any steps that keep its zone, as `start.AddDays(1)` does.
+fn unshifted(time: Expr<'_>) -> Expr<'_> {
+    let keeps_it = |own: &Expr<'_>| match own.kind() {
+        Kind::Call => own.name().starts_with("Add"),
+        Kind::Member => matches!(own.name(), "Value" | "Date"),
+        _ => own.is_named(Kind::Binary, "+"),
+    };
+    let before = |own: &_| Some(*own).filter(keeps_it).and_then(|own: Expr<'_>| own.child(0)).map(Expr::origin);
+    std::iter::successors(Some(time.origin()), before).take(8).last().unwrap_or(time)
+}
+
+fn clock_of(time: Expr<'_>) -> Option<Clock> {
+    let source = unshifted(time);
+    let is_of = |owner: &str| source.receiver().is_some_and(|own| own.name() == owner);
+    match source.name() {
+        _ if is_of("DateTimeOffset") => None,
+        "Now" | "Today" if is_of("DateTime") => Some(Clock::Local),
+        "LastWriteTime" | "CreationTime" if source.receiver()?.has_type(|own| own.name == "FileInfo") => {
+            Some(Clock::Local)
+        }
+        "GetLastWriteTime" | "GetCreationTime" if is_of("File") => Some(Clock::Local),
+        name if name.ends_with("Utc") || matches!(name, "UtcNow" | "UtcDateTime" | "ToUniversalTime") => {
+            Some(Clock::Utc)
+        }
+        _ => None,
+    }
+}
