@@ -162,9 +162,13 @@ impl Finding {
         self.origin == Origin::Rule && self.severity == Severity::Info && self.severity_if_new.is_none()
     }
 
+    pub fn severity_in_a_change(&self) -> Severity {
+        self.severity_if_new.unwrap_or(self.severity)
+    }
+
     /// It grows when a lead becomes a fact, a note becomes harmful, or a client's data is first seen to get there.
     pub fn weight(&self) -> (bool, Severity, Severity, bool) {
-        (self.question.is_none(), self.severity_if_new.unwrap_or(self.severity), self.severity, self.is_a_flow)
+        (self.question.is_none(), self.severity_in_a_change(), self.severity, self.is_a_flow)
     }
 
     pub fn is_from_model(&self) -> bool {

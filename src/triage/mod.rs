@@ -101,7 +101,7 @@ impl Conclusion {
         for new in
             found.kept.iter_mut().filter(|own| own.novelty.map_or(code.change.is_some(), |own| own == Novelty::New))
         {
-            new.severity = new.severity_if_new.unwrap_or(new.severity);
+            new.severity = new.severity_in_a_change();
         }
         if assessment.are_notes_judged {
             found = found.then(|kept| merge::without_harmless_notes(kept, ledger));

@@ -91,8 +91,7 @@ impl Program {
             rules::check(self.index.entry(file, 0), &mut found);
         }
         if effort == Effort::ForFindings {
-            let can_warn =
-                |own: &Finding| own.question.is_none() && own.severity_if_new.unwrap_or(own.severity) > Severity::Info;
+            let can_warn = |own: &Finding| own.question.is_none() && own.severity_in_a_change() > Severity::Info;
             found.findings.kept.retain(|own| own.is_a_flow || can_warn(own));
         }
         found.findings

@@ -115,7 +115,7 @@ impl Verdict {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effort {
     Full,
-    /// Only for warnings and flows. The searches that can end only in a lead are half of the work.
+    /// Only for flows, and for the warnings that a distant change can bring. The searches that can end only in a lead are half of the work.
     ForFindings,
 }
 

@@ -115,6 +115,9 @@ pub enum Search {
     },
     /// `check` gets each entry of these kinds in the product's code.
     Bodies { kinds: &'static [Kind], check: for<'a> fn(Expr<'a>, &mut Found<'a>) -> Option<()> },
+    /// The same, but what it finds can depend on files that this one never names, such as an endpoint that gets there.
+    /// So it runs in every file for a change, and not only in those near it.
+    Afar { kinds: &'static [Kind], check: for<'a> fn(Expr<'a>, &mut Found<'a>) -> Option<()> },
     /// It starts from the map of the application.
     Map(for<'a> fn(&'a Index, &mut Found<'a>)),
     /// It needs project files or both sides of a change, and is called by whoever has those.

@@ -10,7 +10,7 @@ mod web;
 
 use std::sync::LazyLock;
 
-use crate::analysis::rules::{Found, Rule, Search};
+use crate::analysis::rules::{Effort, Found, Rule, Search};
 use crate::analysis::semantics::{Expr, Kind};
 
 pub static PROGRAM_RULES: &[Rule] = &[
@@ -67,16 +67,18 @@ pub static PROGRAM_RULES: &[Rule] = &[
 /// Runs the rules that start from an entry, in one walk of a file.
 pub(super) fn check<'a>(file: Expr<'a>, found: &mut Found<'a>) {
     static BY_KIND: LazyLock<Vec<Vec<&Rule>>> = LazyLock::new(|| {
-        let takes = |rule: &Rule, kind: usize| matches!(rule.search, Search::Bodies { kinds, .. } if kinds.iter().any(|own| *own as usize == kind));
+        let takes = |rule: &Rule, kind: usize| matches!(rule.search, Search::Bodies { kinds, .. } | Search::Afar { kinds, .. } if kinds.iter().any(|own| *own as usize == kind));
         (0..=Kind::Other as usize).map(|kind| PROGRAM_RULES.iter().filter(|rule| takes(rule, kind)).collect()).collect()
     });
 
     for entry in file.subtree() {
         for rule in &BY_KIND[entry.kind() as usize] {
             found.rule = rule;
-            if let Search::Bodies { check, .. } = rule.search {
-                check(entry, found);
-            }
+            match rule.search {
+                Search::Bodies { check, .. } if found.effort == Effort::Full => check(entry, found),
+                Search::Afar { check, .. } => check(entry, found),
+                _ => None,
+            };
         }
     }
 }

@@ -25,7 +25,7 @@ pub const RULE: Rule = Rule {
         a field that its class's `Dispose` leaves out. \
         In a whole application those leads are notes, and so is a finding that has shipped, unless a request gets there. \
         A connection that is closed outside a `finally` is a note, unless a `return` lies before that.",
-    search: Search::Bodies { kinds: &[Kind::New, Kind::Call], check },
+    search: Search::Afar { kinds: &[Kind::New, Kind::Call], check },
 };
 
 fn check<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
@@ -46,6 +46,7 @@ fn left_open<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         || made.awaited().parent().is_some_and(|own| own.is(Kind::Variable) && !own.has(Flags::USING | Flags::ITEM));
     let from_a_helper = || {
         made.is(Kind::Call)
+            && found.wants_leads()
             && made.name().starts_with(['O', 'C', 'G'])
             && is_kept_in_a_local()
             && opens_for_its_caller(made)

@@ -22,7 +22,7 @@ pub const RULE: Rule = Rule {
         nothing shows to be shared. It is a note for a counter. It is a lead where only a privileged request gets there, \
         or one by more than two calls; where a timer or a background task uses it; where it is locked elsewhere; and for \
         a singleton's cache or changing list, a list within or beside a concurrent collection, a static hash algorithm, and a static collection in a hub or in a server's async code.",
-    search: Search::Bodies { kinds: &[Kind::Call, Kind::Assign, Kind::Unary], check },
+    search: Search::Afar { kinds: &[Kind::Call, Kind::Assign, Kind::Unary], check },
 };
 
 fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {

@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
     good: r#"void Map(WebApplication app) => app.MapGet("/", (int count, DbSet<Order> db) => db.Take(Math.Min(count, 100)).ToList());"#,
     quiet: "a number that is compared, clamped or has a `[Range]`, `Take` on what is in memory already, and an \
         endpoint that needs a role or a policy.",
-    search: Search::Bodies { kinds: &[Kind::Call, Kind::New], check },
+    search: Search::Afar { kinds: &[Kind::Call, Kind::New], check },
 };
 
 fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {

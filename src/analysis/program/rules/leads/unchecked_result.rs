@@ -21,7 +21,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    let whole = found.wants_leads().then(|| call.awaited())?;
+    let whole = call.awaited();
     if whole.has(Flags::STATEMENT) {
         return ignored_failure(call, found);
     }

@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
     quiet: "`ArgumentList`, numbers, and a value that is one of a known few. It is a lead where a test that code \
         cannot judge lies on the way, where the value is stored in between, or where only a privileged caller can send \
         it.",
-    search: Search::Bodies { kinds: &[Kind::Call, Kind::New, Kind::Assign, Kind::Init], check },
+    search: Search::Afar { kinds: &[Kind::Call, Kind::New, Kind::Assign, Kind::Init], check },
 };
 
 fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {

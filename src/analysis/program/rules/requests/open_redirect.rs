@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
         judge lies on the way, where the value is stored in between, where only a privileged caller can send it, \
         and for Blazor's `NavigateTo` and a sign-in's `RedirectUri`. In a whole application a value that is \
         posted, and that no GET beside it takes, is a note once it has shipped.",
-    search: Search::Bodies { kinds: &[Kind::Call, Kind::New, Kind::Assign, Kind::Init], check },
+    search: Search::Afar { kinds: &[Kind::Call, Kind::New, Kind::Assign, Kind::Init], check },
 };
 
 fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {

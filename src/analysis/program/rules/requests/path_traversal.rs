@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
         can send it, or where the path is put together and not seen to be used. In a whole application it is a lead \
         for one segment of a route too, which leads out of a folder only on Windows, and a flow of more than \
         six steps through three files or more is a note once it has shipped.",
-    search: Search::Bodies { kinds: &[Kind::Call, Kind::New], check },
+    search: Search::Afar { kinds: &[Kind::Call, Kind::New], check },
 };
 
 fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {

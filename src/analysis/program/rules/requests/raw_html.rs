@@ -20,7 +20,7 @@ pub const RULE: Rule = Rule {
         way, where the value is stored in between, or where only a privileged caller can send it. Json.NET's output in a \
         page is a note, and so is any other object's text that a page writes raw. Markup that a web application puts together from strings is a lead. \
         In a whole application, a value that is posted, and that no GET beside it takes, is a note once it has shipped.",
-    search: Search::Bodies {
+    search: Search::Afar {
         kinds: &[Kind::Call, Kind::New, Kind::Cast, Kind::Assign, Kind::Interpolated, Kind::Binary],
         check,
     },

@@ -19,7 +19,7 @@ pub const RULE: Rule = Rule {
         that code cannot judge lies on the way, or where the value is stored in between. What only a privileged \
         caller can send is taken to be a setting. It is a note for a pattern that is put together with any \
         other object's text unescaped.",
-    search: Search::Bodies { kinds: &[Kind::Call, Kind::New], check },
+    search: Search::Afar { kinds: &[Kind::Call, Kind::New], check },
 };
 
 fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {

@@ -19,7 +19,7 @@ pub const RULE: Rule = Rule {
         send, or a signed-in user saves, is taken to be a setting. In a whole application it is a lead unless the endpoint is open to all, \
         and a note once it has shipped if no endpoint of its project declares authorization, or its flow is as long as \
         `path-traversal` says.",
-    search: Search::Bodies { kinds: &[Kind::Call, Kind::New, Kind::Assign, Kind::Init], check },
+    search: Search::Afar { kinds: &[Kind::Call, Kind::New, Kind::Assign, Kind::Init], check },
 };
 
 fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {

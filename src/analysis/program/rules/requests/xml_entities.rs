@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
     good: r#"void Map(WebApplication app) => app.MapGet("/", (string xml) => new XmlDocument().LoadXml(xml));"#,
     quiet: "a reader with no resolver, which is the default since .NET Framework 4.5.2. It is a note where the XML is not known to come from a \
         request.",
-    search: Search::Bodies { kinds: &[Kind::Call, Kind::New], check },
+    search: Search::Afar { kinds: &[Kind::Call, Kind::New], check },
 };
 
 fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {

@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
     quiet: "any origin without credentials, and a policy under a condition. It is a note where the application does \
         not sign users in by cookie, and a lead where the headers are written by hand. \
         In a whole application it is a note once it has shipped.",
-    search: Search::Bodies { kinds: &[Kind::Call, Kind::Text, Kind::Attribute, Kind::New], check },
+    search: Search::Afar { kinds: &[Kind::Call, Kind::Text, Kind::Attribute, Kind::New], check },
 };
 
 const MESSAGE: &str = "This lets pages on every origin send the user's credentials, and read the answer";

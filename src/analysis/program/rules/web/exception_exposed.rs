@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
     quiet: "the message of a specific type of exception, code under a condition, and an endpoint that needs a role \
         or a policy. It is a note for the message alone, and where such an endpoint answers with status 500. \
         In a whole application it is a note once it has shipped.",
-    search: Search::Bodies { kinds: &[Kind::Catch, Kind::Call, Kind::Parameter, Kind::Member, Kind::Attribute], check },
+    search: Search::Afar { kinds: &[Kind::Catch, Kind::Call, Kind::Parameter, Kind::Member, Kind::Attribute], check },
 };
 
 fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {

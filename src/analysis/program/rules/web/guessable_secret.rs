@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
     good: "string NewResetToken() => RandomNumberGenerator.GetHexString(32);",
     quiet: "numbers that go into nothing that is named like a secret, delays, seeders and test code. \
         In a whole application, a salt and what is only called a secret are notes once they have shipped.",
-    search: Search::Bodies { kinds: &[Kind::Call], check },
+    search: Search::Afar { kinds: &[Kind::Call], check },
 };
 
 fn check<'a>(draw: Expr<'a>, found: &mut Found<'a>) -> Option<()> {

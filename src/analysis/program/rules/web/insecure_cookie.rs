@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
     quiet: "a cookie that is open to scripts and whose name and value say nothing of signing in and are not encrypted, an antiforgery token, which scripts have to \
         read, an emptied cookie, and a setting under a condition. It is a note where only `Secure` is missing, on any cookie that is kept from \
         scripts, and for `SameSite=None`.",
-    search: Search::Bodies { kinds: &[Kind::Assign, Kind::Init, Kind::Call, Kind::New], check },
+    search: Search::Afar { kinds: &[Kind::Assign, Kind::Init, Kind::Call, Kind::New], check },
 };
 
 /// Where the options of the cookie that signs users in are set.

@@ -21,7 +21,7 @@ pub const RULE: Rule = Rule {
         tokens or whole queries. \
         It is a lead for a whole object, address or header that has one inside, and for a team's own logging helper. \
         In a whole application it is a note once it has shipped, unless it is a password and a request gets there.",
-    search: Search::Bodies { kinds: &[Kind::Call, Kind::Assign], check },
+    search: Search::Afar { kinds: &[Kind::Call, Kind::Assign], check },
 };
 
 fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {

@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
     good: r#"SecurityKey Key(IConfiguration settings) => new SymmetricSecurityKey(Encoding.UTF8.GetBytes(settings["Jwt"]));"#,
     quiet: "an empty fallback, and test code. It is a note for a cipher's or an HMAC's key, which another party's \
         protocol may fix.",
-    search: Search::Bodies { kinds: &[Kind::New, Kind::Call, Kind::Assign], check },
+    search: Search::Afar { kinds: &[Kind::New, Kind::Call, Kind::Assign], check },
 };
 
 fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {

@@ -90,7 +90,6 @@ fn allows_for_null(used: Expr<'_>) -> bool {
 /// `a?.Size > 0 || a.IsOpen`, `a.Size + a?.Margin` or `string.IsNullOrEmpty(a) && a.Length > 3`: one expression
 /// allows for null and fails on it.
 pub fn in_one_expression<'a>(allowing: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    found.wants_leads().then_some(())?;
     let is_a_test = allowing.is(Kind::Call) && allowing.name().starts_with("IsNullOr");
     let subject = match is_a_test {
         true => allowing.argument(0).or(allowing.receiver()),
