@@ -41,13 +41,19 @@ pub fn in_change(code: &Codebase, change: &Change) -> (Triaged, Vec<Finding>) {
     )
 }
 
-/// The changed files, and those that use them or that they use.
+/// The changed files, those that use them or that they use, and those that name a member whose declaration has changed.
 fn near_to<'a>(code: &'a Codebase, change: &'a Change) -> HashSet<&'a str> {
     let index = code.index();
     let changed = change.files.iter().filter_map(|file| index.position(&file.path));
     let near =
         changed.flat_map(|file| index.dependents[file].iter().chain(&index.dependencies[file]).copied().chain([file]));
-    near.map(|file| &*index.files[file].path).chain(change.old_paths.iter().map(String::as_str)).collect()
+    let declared =
+        change.files.iter().filter_map(|file| Some((file, index.position(&file.path)?))).flat_map(|(file, at)| {
+            let members = index.types_in(at).flat_map(|id| &index.outline(id).members);
+            members.filter(move |own| file.touches(index.entry(at, own.entry).line())).map(|own| &*own.name)
+        });
+    let users = declared.flat_map(|name| index.files_using(name)).copied();
+    near.chain(users).map(|file| &*index.files[file].path).chain(change.old_paths.iter().map(String::as_str)).collect()
 }
 
 fn within(mut found: Triaged, is_wanted: impl Fn(&str) -> bool) -> Triaged {

@@ -143,11 +143,18 @@ fn a_fast_endpoint_needs_a_sign_in_unless_it_or_its_group_says_otherwise() {
     let code = [
         class("List", r#"Get("/orders", "/all");"#),
         class("Wipe", r#"Delete("/orders"); Roles("Admin");"#),
+        class("Mixed", r#"Verbs(Http.GET, Http.PUT); Routes("/news"); AllowAnonymous(Http.GET);"#),
         class("Join", r#"Post("/join"); Group<Public>();"#),
         r#"class Public : Group { Public() => Configure("", each => each.AllowAnonymous()); }"#.into(),
     ];
-    let expected =
-        ["GET /orders authenticated", "GET /all authenticated", "DELETE /orders roles Admin", "POST /join anonymous"];
+    let expected = [
+        "GET /orders authenticated",
+        "GET /all authenticated",
+        "DELETE /orders roles Admin",
+        "GET /news anonymous",
+        "PUT /news authenticated",
+        "POST /join anonymous",
+    ];
     assert_eq!(endpoints(&[("Orders.cs", &code.concat())]), expected);
 }
 

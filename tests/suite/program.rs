@@ -48,6 +48,16 @@ fn a_change_that_opens_a_flow_owns_the_finding_in_the_file_that_it_left_alone() 
 }
 
 #[test]
+fn a_change_to_a_declaration_reaches_a_file_that_uses_it_without_naming_its_type() {
+    let store = "class Store { public Order Find(int id) => null; }";
+    let user = "class Use {\n  bool Has(Shop shop) { var found = shop.Orders.Find(1);\n    if (found == null) return false; return true; } }";
+    let repo =
+        Repo::branched(&[("Store.cs", store), ("Shop.cs", "class Shop { public Store Orders; }"), ("Use.cs", user)]);
+    repo.write("Store.cs", store.replace("Order Find", "async Task<Order> Find"));
+    assert_eq!(places(&repo.pr(&["--base", "main"]).json()), ["Use.cs 3 constant-condition"]);
+}
+
+#[test]
 fn a_lead_that_a_change_turns_into_a_fact_is_new() {
     let repo =
         Repo::branched(&[("Api.cs", &format!("[Authorize(Roles = \"Admin\")] {CONTROLLER}")), ("Store.cs", STORE)]);

@@ -94,14 +94,17 @@ impl Access {
     }
 
     /// Of the calls in an endpoint's `Configure`, and in its group's. FastEndpoints asks for a sign-in unless it is told not to.
-    pub(super) fn of_fast_endpoint(steps: &[Expr<'_>]) -> Self {
+    pub(super) fn of_fast_endpoint(steps: &[Expr<'_>], method: &str) -> Self {
         let groups =
             steps.iter().filter(|own| own.name() == "Group").filter_map(|own| own.written_type()?.arguments.pop());
         let shared = groups.flat_map(|own| own.entries()).flat_map(Expr::subtree).filter(|own| own.is(Kind::Call));
         let mut access = Self { needs_sign_in: true, ..Self::default() };
         for step in steps.iter().copied().chain(shared) {
             match step.name().trim_end_matches("All") {
-                "AllowAnonymous" => access.allows_anonymous = true,
+                "AllowAnonymous" => {
+                    access.allows_anonymous |=
+                        step.argument(0).is_none() || step.arguments().any(|own| own.name() == method)
+                }
                 "Roles" => access.roles.extend(step.arguments().map(text_of)),
                 "Policies" | "Permissions" | "Claims" => access.policies.extend(step.arguments().map(text_of)),
                 _ => {}

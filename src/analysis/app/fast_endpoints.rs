@@ -11,17 +11,19 @@ pub(super) fn in_type(index: &Index, id: TypeId) -> Option<Vec<Endpoint>> {
     Type::declared(index, id).extends(|name| matches!(name, "Endpoint" | "EndpointWithoutRequest")).then_some(())?;
     let steps: Vec<Expr<'_>> =
         method("Configure")?.own_code().filter(|own| own.is(Kind::Call) && own.has(Flags::NO_RECEIVER)).collect();
-    let access = Access::of_fast_endpoint(&steps);
-    let mut endpoints = Vec::new();
-    for verb in steps.iter().filter(|own| matches!(own.name(), "Get" | "Post" | "Put" | "Patch" | "Delete")) {
-        endpoints.extend(verb.arguments().filter(|own| !own.is(Kind::Lambda)).map(|route| Endpoint {
-            method: verb.name().to_uppercase(),
-            route: join_route([&*text_of(route)]),
-            access: access.clone(),
-            place: handler.place(),
-            handler: Some(handler.place()),
-            family: index.entry(id.file, index.outline(id).entry).place(),
-        }));
-    }
-    Some(endpoints)
+    let given_to =
+        |name: &'static str| steps.iter().filter(move |own| own.name() == name).flat_map(|own| own.arguments());
+    let by_verb = ["Get", "Post", "Put", "Patch", "Delete"]
+        .into_iter()
+        .flat_map(|verb| given_to(verb).map(move |route| (verb, route)));
+    let listed = given_to("Verbs").flat_map(|verb| given_to("Routes").map(move |route| (verb.name(), route)));
+    let endpoint = |(verb, route): (&str, Expr<'_>)| Endpoint {
+        method: verb.to_uppercase(),
+        route: join_route([&*text_of(route)]),
+        access: Access::of_fast_endpoint(&steps, &verb.to_uppercase()),
+        place: handler.place(),
+        handler: Some(handler.place()),
+        family: index.entry(id.file, index.outline(id).entry).place(),
+    };
+    Some(by_verb.chain(listed).filter(|(_, route)| !route.is(Kind::Lambda)).map(endpoint).collect())
 }

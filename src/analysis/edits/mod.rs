@@ -2,6 +2,7 @@
 //! stands, so the file is parsed again for it. Triage checks each before it is offered.
 
 mod awaits;
+mod messages;
 mod resources;
 mod security;
 mod site;
@@ -26,6 +27,8 @@ static WRITERS: &[Writer] = &[
     awaits::SYNC_DATABASE_CALL,
     awaits::SYNC_OVER_ASYNC,
     awaits::UNAWAITED_TASK,
+    messages::MISSING_INTERPOLATION,
+    messages::TEMPLATE_MISMATCH,
     resources::DISPOSED_RETURN,
     resources::IGNORED_READ_COUNT,
     resources::UNDISPOSED_RESOURCE,
@@ -37,8 +40,8 @@ static WRITERS: &[Writer] = &[
     slips::EXCEPTION_NOT_THROWN,
     slips::IGNORED_RESULT,
     slips::INTEGER_DIVISION,
-    slips::MISSING_INTERPOLATION,
     slips::NAN_COMPARISON,
+    slips::PART_OF_A_DURATION,
     slips::RECURSIVE_PROPERTY,
     slips::REPEATED_ORDER_BY,
     slips::RETHROW_LOSES_STACK,

@@ -133,22 +133,15 @@ pub const INTEGER_DIVISION: Writer = Writer {
     },
 };
 
-pub const MISSING_INTERPOLATION: Writer = Writer {
-    rule: "missing-interpolation",
-    mends: "a string in a message, where every pair of braces holds a variable of the member, or a path from one.",
+pub const PART_OF_A_DURATION: Writer = Writer {
+    rule: "part-of-a-duration",
+    mends: "a part that is compared with `<` or `>=`, where the fraction of a total changes nothing else.",
     write: |site| {
-        let text = site.node.string_content().filter(|text| !text.contains("${") && text.contains(' '))?;
-        let member = site.facts(site.node)?.member();
-        let is_a_variable = |hole: &str| {
-            let path = hole.split(':').next().unwrap_or(hole);
-            let mut named = member.named(path.split('.').next().unwrap_or(path));
-            path.chars().all(|own| own.is_alphanumeric() || "._".contains(own))
-                && named.any(|own| matches!(own.kind(), Kind::Variable | Kind::Parameter))
-        };
-        let mut holes = text.split('{').skip(1).map(|part| part.split_once('}').map(|(hole, _)| hole));
-        let is_balanced = text.matches('{').count() == text.matches('}').count();
-        (is_balanced && holes.all(|hole| hole.is_some_and(is_a_variable)))
-            .then(|| vec![Splice::insert(site.node.range().start, "$")])
+        let (_, part) = site.node.as_access()?;
+        let test = site.node.parent()?.of_kind("binary_expression").filter(|_| site.node.role() == "left")?;
+        let is_with_a_decimal = site.facts(test.field("right")?)?.has_type(|own| own.name == "decimal");
+        (matches!(test.field_text("operator"), "<" | ">=") && !is_with_a_decimal)
+            .then(|| vec![Splice::insert(part.range().start, "Total")])
     },
 };
 

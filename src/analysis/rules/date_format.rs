@@ -21,11 +21,13 @@ const LONGEST_FORMAT: usize = 60;
 fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     let text =
         Some(node.text()).filter(|own| own.len() < LONGEST_FORMAT && (own.contains("mm") || own.contains("MM")))?;
-    let format = match text.split_once("{0:") {
-        Some((_, rest)) => rest.split('}').next()?,
+    let format = match in_a_hole(text) {
+        Some(format) => format,
         None => text.trim_start_matches(['@', ':']).trim_matches('"'),
     };
-    let slip = slip_in(&specifiers(format), || node.member().text().contains("tt\""))?;
+    let slip = slip_in(&specifiers(format), || {
+        ["tt\"", "tt}", "PM\"", "pm\""].iter().any(|own| node.member().text().contains(own))
+    })?;
     let whole = node.of_kind("string_literal").or_else(|| node.parent()?.parent())?;
     check
         .report(node, node, format!("In `{}`, {slip}", format.replace('`', "'")))
@@ -35,7 +37,13 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     Some(())
 }
 
-/// Each run of one letter, outside quotes, with a backslash for each escaped character.
+/// The first format in a text for `string.Format`, as in `{0:yyyy}`.
+fn in_a_hole(text: &str) -> Option<&str> {
+    let mut holes = text.split('{').skip(1).filter_map(|rest| rest.split('}').next()?.split_once(':'));
+    holes.find(|(position, _)| position.parse::<u8>().is_ok()).map(|(_, format)| format)
+}
+
+/// Each run of one letter or of backslashes, outside quotes.
 fn specifiers(format: &str) -> Vec<&[u8]> {
     let runs = format.split('\'').step_by(2).flat_map(|part| part.as_bytes().chunk_by(|one, other| one == other));
     runs.filter(|run| run[0].is_ascii_alphabetic() || run[0] == b'\\').collect()
@@ -71,7 +79,7 @@ fn confirm<'a>(format: Expr<'a>, _: &mut Found<'a>) -> Option<Verdict> {
     };
     let kept = format.parent().filter(|outer| outer.is(Kind::Field));
     let is_a_format = format.is(Kind::Interpolated)
-        || format.is(Kind::Text) && format.name().contains("{0:")
+        || format.is(Kind::Text) && in_a_hole(format.name()).is_some()
         || kept.map_or_else(|| format.places_of_use(), Expr::member_uses).into_iter().any(is_applied);
     (is_a_format && !format.is_test()).then(Verdict::fault)
 }

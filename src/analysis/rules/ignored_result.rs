@@ -57,9 +57,10 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
 
 fn confirm<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     if is_among(call.name(), ANSWERS) {
-        let is_a_handler =
-            call.own_type()?.extends(|name| is_among(name, "Controller ControllerBase ApiController PageModel"))
-                || call.receiver().is_some_and(|own| own.is(Kind::Name));
+        let is_a_handler = call
+            .own_type()
+            .is_some_and(|own| own.extends(|name| is_among(name, "Controller ControllerBase ApiController PageModel")))
+            || call.receiver().is_some_and(|own| own.is(Kind::Name) && own.field().is_none());
         return (is_a_handler && call.target().is_none() && !call.is_test()).then(Verdict::fault);
     }
     let is_pure = call

@@ -46,9 +46,14 @@ impl Index {
         self.uses_named(name).filter(|used| used.is(Kind::Call))
     }
 
-    /// All that has this name, in the product's files that call it or have it after a dot.
+    /// The product's files that call a name, or have it after a dot.
+    pub fn files_using(&self, name: &str) -> &[usize] {
+        self.sites(name).map_or(&[], |sites| &sites.files)
+    }
+
+    /// All that has this name in those files.
     pub fn uses_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Expr<'a>> {
-        self.sites(name).into_iter().flat_map(|sites| &sites.files).flat_map(|file| self.entry(*file, 0).named(name))
+        self.files_using(name).iter().flat_map(|file| self.entry(*file, 0).named(name))
     }
 }
 

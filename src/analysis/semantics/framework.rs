@@ -273,7 +273,7 @@ fn of_a_query<'a>(owner: &Type<'a>, call: Expr<'a>, mapped: Mapped<'_, 'a>) -> O
         "Select" => (sequence, mapped(0).unwrap_or_else(unknown)),
         "SelectMany" => (sequence, mapped(0).and_then(|items| element(&items, false)).unwrap_or_else(unknown)),
         "GroupBy" => (sequence, owner.other("IGrouping", vec![unknown(), item])),
-        "Join" => (sequence, unknown()),
+        "Join" if call.argument(3).is_some() => (sequence, unknown()),
         "OfType" | "Cast" => (sequence, call.written_type()?.arguments.pop()?),
         "ToList" => ("List", item),
         "ToArray" => ("Array", item),

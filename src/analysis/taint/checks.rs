@@ -82,16 +82,7 @@ pub fn on<'a>(used: Expr<'a>, member: Option<&str>, weakness: &Weakness) -> Opti
                 && !weakness.sinks.matches(call)
                 && can_refuse()
             {
-                let refuses_by = |helper: Expr<'a>| {
-                    let mut refusals = helper.subtree().filter(|own| own.is(Kind::Throw)).flat_map(Expr::guards);
-                    refusals.any(|guard| {
-                        guard.test.subtree().any(|own| weakness.guards.matches(own) && decides(own, weakness))
-                    })
-                };
-                if call
-                    .target()
-                    .is_some_and(|own| own.function.has_type(|own| own.name == "void") && refuses_by(own.function))
-                {
+                if call.target().is_some_and(|own| confines(own.function, weakness)) {
                     return Some(Check::Enough);
                 }
                 unclear = unclear.or(Some(call).filter(|own| own.target().is_some() || own.name().contains("Valid")));
@@ -117,9 +108,12 @@ fn judge<'a>(subject: Expr<'a>, guard: Guard<'a>, weakness: &Weakness) -> Option
     let tested = std::iter::successors(Some(subject), carries).last()?;
     if let Some(user) = tested.accessed().or(tested.passed_to()) {
         let is_listed = matches!(user.name(), "Contains" | "TryGetValue") && tested.accessed().is_none();
-        let in_helper = || user.target().is_some_and(|own| has_a_decisive_test(own.function, weakness));
+        let in_helper = || {
+            user.target()
+                .is_some_and(|own| own.function.subtree().take(4 * LOOK_AT).any(|test| decides(test, user, weakness)))
+        };
         return (!TABLE.says_nothing.matches(user) && !weakness.looks_past.matches(user))
-            .then(|| is_listed || decides(user, weakness) || in_helper());
+            .then(|| is_listed || decides(user, user, weakness) || in_helper());
     }
     let comparison = tested.parent().filter(|outer| matches!(outer.kind(), Kind::Binary | Kind::Is))?;
     let other = comparison.children().find(|own| *own != tested)?;
@@ -133,16 +127,27 @@ fn judge<'a>(subject: Expr<'a>, guard: Guard<'a>, weakness: &Weakness) -> Option
     }
 }
 
-fn decides(test: Expr<'_>, weakness: &Weakness) -> bool {
+/// `caller` is the test itself, or the call of the helper that it is in.
+fn decides(test: Expr<'_>, caller: Expr<'_>, weakness: &Weakness) -> bool {
     // `root/../secret` starts with its root.
     let compares_it_raw = || {
-        let is_with_a_folder = test.name() == "StartsWith" && test.argument(0).is_some_and(|own| !own.is(Kind::Text));
-        let normalises = |known: &Patterns| test.member().subtree().take(20 * LOOK_AT).any(|own| known.matches(own));
-        is_with_a_folder && weakness.normalisers.as_ref().is_some_and(|known| !normalises(known))
+        let normalises = |known: &Patterns| [test, caller].iter().any(|own| has_any(own.member(), known));
+        is_held_against_a_folder(test) && weakness.normalisers.as_ref().is_some_and(|known| !normalises(known))
     };
     (weakness.guards.matches(test) && !compares_it_raw()) || TABLE.settles.matches(test)
 }
 
-fn has_a_decisive_test(helper: Expr<'_>, weakness: &Weakness) -> bool {
-    helper.subtree().take(4 * LOOK_AT).any(|own| decides(own, weakness))
+/// A helper that throws unless a full path starts with a folder.
+fn confines(helper: Expr<'_>, weakness: &Weakness) -> bool {
+    let mut refusals = helper.subtree().filter(|own| own.is(Kind::Throw)).flat_map(Expr::guards);
+    weakness.normalisers.as_ref().is_some_and(|known| has_any(helper, known))
+        && refusals.any(|guard| !guard.holds && is_held_against_a_folder(guard.test))
+}
+
+fn is_held_against_a_folder(test: Expr<'_>) -> bool {
+    test.name() == "StartsWith" && test.argument(0).is_some_and(|own| !own.is(Kind::Text))
+}
+
+fn has_any(member: Expr<'_>, known: &Patterns) -> bool {
+    member.subtree().take(20 * LOOK_AT).any(|own| known.matches(own))
 }

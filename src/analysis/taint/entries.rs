@@ -32,11 +32,11 @@ pub fn is_bound(parameter: Expr<'_>, path: &[&str], endpoint: &Endpoint, app: &A
     is_data && !is_injected && !has_a_constraint && !is_constrained(parameter)
 }
 
-/// Validation holds it to a form or a range.
+/// Validation holds it to a form or a range, or the client does not fill it.
 pub fn is_constrained(declared: Expr<'_>) -> bool {
-    declared
-        .attributes()
-        .any(|attribute| matches!(attribute.name(), "RegularExpression" | "Range" | "AllowedValues" | "BindNever"))
+    declared.attributes().any(|attribute| {
+        matches!(attribute.name(), "RegularExpression" | "Range" | "AllowedValues" | "BindNever" | "FromClaim")
+    })
 }
 
 /// For a property that is filled from the request, an endpoint of its type, if that is known.

@@ -12,7 +12,7 @@ mod steps;
 use rustc_hash::FxHashSet;
 
 pub use application::doubt_in_an_application;
-pub use open_text::open_text;
+pub use open_text::{is_a_setting, open_text};
 
 use super::app::{App, Endpoint};
 use super::flow::Weakness;

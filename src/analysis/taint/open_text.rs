@@ -36,9 +36,11 @@ fn within<'a>(value: Expr<'a>, steps: u32, weakness: &Weakness, app: &App) -> Op
 fn is_of_a_data_object(text: Expr<'_>) -> bool {
     let is_plain =
         |own: Expr<'_>| own.results().next().is_none() && !own.has(Flags::STATIC | Flags::CONST | Flags::READONLY);
-    // Whoever runs the application sets it up.
-    let says_setting = |name: &str| says_one_of("settings|setting|options|config|configuration", name);
-    let is_a_setting = |link: Expr<'_>| says_setting(link.name()) || link.has_type(|own| says_setting(own.name));
-    text.field().is_some_and(|own| is_plain(own) && own.has_type(|own| own.name == "string"))
-        && !text.chain().any(is_a_setting)
+    text.field().is_some_and(|own| is_plain(own) && own.has_type(|own| own.name == "string")) && !is_a_setting(text)
+}
+
+/// Whoever runs the application sets it up.
+pub fn is_a_setting(value: Expr<'_>) -> bool {
+    let says_so = |name: &str| says_one_of("settings|setting|options|config|configuration", name);
+    value.chain().any(|link| says_so(link.name()) || link.has_type(|own| says_so(own.name)))
 }

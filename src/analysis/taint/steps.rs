@@ -71,7 +71,8 @@ impl<'a> Search<'a> {
             let giver =
                 definition.passed_to().filter(|_| definition.has(Flags::OUT)).and_then(|call| match call.name() {
                     "TryGetValue" => call.receiver(),
-                    "TryCreate" => call.argument(0),
+                    // After a base, a whole address takes its place.
+                    "TryCreate" => call.argument(usize::from(call.argument(0)?.has_type(|own| own.name == "Uri"))),
                     _ => None,
                 });
             match definition.kind() {

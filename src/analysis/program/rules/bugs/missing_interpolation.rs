@@ -78,16 +78,20 @@ fn check<'a>(text: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 
 /// A hole that names nothing in scope. It is code, or a template's in a message that is given no value for it.
 fn never_filled<'a>(text: Expr<'a>, hole: &str, found: &mut Found<'a>) -> Option<()> {
+    // Code that looks for the hole, or fills it, has it in another text too.
+    let braced = format!("{{{hole}}}");
+    let is_handled = || text.member().named(&braced).next().is_some();
     let call = text.passed_to()?;
     let is_code = ["nameof(", "DateTime.", "Guid.NewGuid(", "Environment."].iter().any(|start| hole.starts_with(start));
     let is_thrown = call.is(Kind::New) && call.name().ends_with("Exception") && !call.has_type(Type::is_declared);
     // Serilog fills a hole from its context too, and an address is only spoken of.
     let is_logged = call.name().starts_with("Log") && TABLE.logs.matches(call);
     let is_a_name = hole.starts_with(char::is_uppercase) && hole.chars().all(char::is_alphanumeric);
-    let (before, _) = text.name().split_once(&format!("{{{hole}}}"))?;
+    let (before, _) = text.name().split_once(&braced)?;
     let is_spoken_of = before.is_empty() || before.ends_with(['/', '$', '=']);
     let lacks_a_value = (is_thrown || is_logged) && is_a_name && !is_spoken_of && call.arguments().last() == Some(text);
-    (is_code || lacks_a_value || (is_thrown && hole == "0" && call.argument(1).is_some()))
+    let is_a_format = is_thrown && hole == "0" && call.argument(1).is_some_and(|own| !own.is(Kind::Text));
+    ((is_code || lacks_a_value || is_a_format) && !is_handled())
         .then(|| found.add(text, format!("Nothing fills `{{{hole}}}`, so it stays as it is written"), Verdict::fault()))
 }
 

@@ -45,7 +45,8 @@ fn check<'a>(filter: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         list.declaration().and_then(Expr::written).is_some_and(|own| &*own.name == "IEnumerable")
             && query_steps(load).is_some_and(|steps| steps.iter().all(keeps_all))
     };
-    let verdict = if loads_a_table(load) || is_held_as_a_sequence() {
+    let has_a_test = filter.argument(0).is_some_and(|own| own.is(Kind::Lambda));
+    let verdict = if loads_a_table(load) || is_held_as_a_sequence() || (has_a_test && selects_all(load)) {
         let is_untranslatable =
             |own: Expr<'a>| own.is(Kind::Call) && !is_among(own.name(), "Contains StartsWith ToLower ToUpper Any");
         match load.name().ends_with("Enumerable") || filter.arguments().flat_map(Expr::subtree).any(is_untranslatable) {
@@ -95,14 +96,15 @@ fn rows_from<'a>(helper: Expr<'a>, result: Expr<'a>) -> Option<Vec<Expr<'a>>> {
 }
 
 fn loads_a_table(load: Expr<'_>) -> bool {
-    // Dapper's `SELECT … FROM Orders`, with nothing after the table.
-    let is_bare = |sql: String| matches!(sql.to_ascii_uppercase().split_whitespace().collect::<Vec<_>>()[..], ["SELECT", first, .., "FROM", _] if first != "TOP" && !sql.contains('('));
-    let by_sql = || {
-        load.verb() == "Query"
-            && TABLE.database.matches(load)
-            && load.argument(0).and_then(Expr::constant_text).is_some_and(is_bare)
-    };
-    loaded_query(load).is_some_and(|steps| steps.iter().all(keeps_all)) || by_sql()
+    loaded_query(load).is_some_and(|steps| steps.iter().all(keeps_all))
+}
+
+/// Dapper's `SELECT … FROM Orders`, with nothing after the table.
+fn selects_all(load: Expr<'_>) -> bool {
+    let is_bare = |sql: String| matches!(sql.to_ascii_uppercase().split_whitespace().collect::<Vec<_>>()[..], ["SELECT", first, .., "FROM", _] if first != "TOP");
+    load.verb() == "Query"
+        && TABLE.database.matches(load)
+        && load.argument(0).and_then(Expr::constant_text).is_some_and(is_bare)
 }
 
 fn keeps_all(step: &Expr<'_>) -> bool {

@@ -18,7 +18,8 @@ pub const RULE: Rule = Rule {
     good: r#"class Account { public bool IsAdmin { get; set; } } void Map(WebApplication app) => app.MapPost("/", (Account account, DbContext db) => { account.IsAdmin = false; db.Add(account); });"#,
     quiet: "a property that the handler sets or that `[Bind]`, `[BindNever]` or `[JsonIgnore]` keeps out, and an \
         endpoint that needs a role or a policy. It is a lead for an owner, and where the handler looks at the \
-        property.",
+        property. \
+        A role that is copied from a request is a lead too, unless an open endpoint hands it to `AddToRoleAsync` untested.",
     search: Search::Map(search),
 };
 
@@ -37,9 +38,29 @@ fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
     for name in ["AddToRoleAsync", "AddToRolesAsync", "Role", "Roles"] {
         let settings = index.uses_named(name).filter_map(|own| if own.is_written() { own.parent() } else { Some(own) });
         for sink in settings.filter(|own| own.is(Kind::Call) || is_of_a_user(*own)) {
-            flows::report(sink, &TABLE.role, "this user's role", "it can make itself an administrator", found);
+            copied_role(sink, found);
         }
     }
+}
+
+fn copied_role<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    let role = *TABLE.role.sinks.values(sink).first()?;
+    let flow = found.flow_to(role, &TABLE.role).filter(|own| own.doubt.is_none())?;
+    let is_tested = sink.guards().iter().any(|guard| guard.test.mentions(role.name()));
+    // Whoever has signed in may have been given the right in a way that code does not see.
+    let verdict = match sink.is(Kind::Call) && !is_tested && flow.endpoint.is_some_and(|own| own.access.is_open()) {
+        true => Verdict::fault(),
+        false => Verdict::lead(format!(
+            "{} becomes a user's role. Is the caller kept from choosing any?",
+            flows::source_of(&flow)
+        )),
+    };
+    found.add(
+        role,
+        "A client decides this user's role, so it can make itself an administrator",
+        flows::with_steps(verdict, &flow),
+    );
+    Some(())
 }
 
 /// A message in a chat has a role too.

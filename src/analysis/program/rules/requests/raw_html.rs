@@ -1,5 +1,6 @@
 mod by_hand;
 mod in_a_page;
+mod markdown;
 
 use crate::analysis::flow::TABLE;
 use crate::analysis::rules::{Found, Rule, Search, flows};
@@ -18,7 +19,7 @@ pub const RULE: Rule = Rule {
     good: r#"void Map(WebApplication app) => app.MapGet("/", (string name) => new HtmlString($"<b>{WebUtility.HtmlEncode(name)}</b>"));"#,
     quiet: "encoded or sanitised text, and numbers. It is a lead where a test that code cannot judge lies on the \
         way, where the value is stored in between, or where only a privileged caller can send it. Json.NET's output in a \
-        page is a note, and so is any other object's text that a page writes raw. Markup that a web application puts together from strings is a lead. \
+        page is a note, and so is any other object's text that a page writes raw. Markup that a web application puts together from strings is a lead, as is Markdown that keeps its HTML. \
         In a whole application, a value that is posted, and that no GET beside it takes, is a note once it has shipped.",
     search: Search::Afar {
         kinds: &[Kind::Call, Kind::New, Kind::Cast, Kind::Assign, Kind::Interpolated, Kind::Binary],
@@ -39,8 +40,8 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     }
     let before = found.findings.kept.len();
     flows::report(sink, &TABLE.html, "this raw HTML", "it can put a script in the page", found);
-    if sink.facts().is_razor && found.findings.kept.len() == before && found.wants_leads() {
-        in_a_page::check(sink, found);
+    if found.findings.kept.len() == before && found.wants_leads() {
+        markdown::check(sink, found).or_else(|| in_a_page::check(sink, found));
     }
     Some(())
 }

@@ -26,9 +26,15 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let mut helpers = sink.arguments().flat_map(|own| found.app.callees(own.origin()).into_iter().chain(own.field()));
     let resolver =
         sink.member().subtree().find(resolves).or_else(|| helpers.find_map(|own| own.subtree().find(resolves)));
-    let turns_them_off =
-        |own: Expr<'a>| own.as_setting().is_some_and(|set| set.name == "DtdProcessing" && set.value.name() != "Parse");
-    if (resolver.is_none() && !resolves_by_default(sink)) || sink.member().subtree().any(turns_them_off) {
+    // A reader's settings have the last word on whether a DTD is read at all.
+    let mut processing = sink
+        .member()
+        .named("DtdProcessing")
+        .filter_map(|own| own.as_setting().or(own.parent()?.as_setting()))
+        .peekable();
+    let reads_no_dtd =
+        sink.name() == "Create" && processing.peek().is_some() && processing.all(|set| set.value.name() != "Parse");
+    if (resolver.is_none() && !resolves_by_default(sink)) || reads_no_dtd {
         return None;
     }
     let verdict = match found.flow_to(xml, &TABLE.xml) {

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     fix: "Loop over a copy, or use `RemoveAll`.",
     bad: "void Tidy(List<int> ids) { foreach (var id in ids) if (id < 0) ids.Remove(id); }",
     good: "void Tidy(List<int> ids) { ids.RemoveAll(id => id < 0); }",
-    quiet: "a loop that is left after the change, a loop over a copy, and collections that allow it, such as a dictionary. \
+    quiet: "a loop that may be left after the change, a loop over a copy, and collections other than lists. \
         In a whole application it is a note once it has shipped.",
     search: Search::Bodies { kinds: &[Kind::Call], check },
 };
@@ -23,15 +23,16 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let around = || change.ancestors().take_while(|outer| !outer.is_function());
     let goes_through_it = |each: &Expr<'a>| {
         let items = each.of_kind(Kind::ForEach).and_then(|own| own.child(0)?.value());
-        let links = items.into_iter().flat_map(|own| if own.is_same(list) { own } else { own.origin() }.chain());
-        let source = links.skip_while(|own| is_among(own.name(), "Where Select OfType")).next();
+        let mut links = items.into_iter().flat_map(|own| if own.is_same(list) { own } else { own.origin() }.chain());
+        let source = links.find(|own| !is_among(own.name(), "Where Select OfType"));
         source.is_some_and(|own| own.is_same(list) && !own.changes_before(change, list))
     };
     let each = around().find(goes_through_it)?;
     let leaves = |block: Expr<'a>| {
         block.last_child().is_some_and(|last| last.has(Flags::STATEMENT) && last.exits() && last.name() != "continue")
     };
-    let may_leave_later = each.own_code().any(|own| change.precedes(own) && own.is_named(Kind::Jump, "break"));
+    let may_leave_later =
+        each.own_code().any(|own| change.precedes(own) && (own.is(Kind::Return) || own.is_named(Kind::Jump, "break")));
     if list.has_type(|own| own.is_framework(&["List", "IList", "ObservableCollection"]))
         && !may_leave_later
         && !around().take_while(|outer| *outer != each).any(leaves)

@@ -39,7 +39,7 @@ fn check<'a>(method: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         index
             .entry(method.file(), 0)
             .named(method.name())
-            .any(|own| own.is(Kind::Call) && own.receiver().is_none_or(|on| on.is(Kind::This)))
+            .any(|own| !own.is(Kind::Function) && own.receiver().is_none_or(|on| on.is(Kind::This)))
     };
     if is_a_component
         && method

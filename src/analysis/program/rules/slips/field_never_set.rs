@@ -35,9 +35,11 @@ fn check<'a>(field: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         return None;
     }
     let is_tested = |own: Expr<'a>| own.parent().is_some_and(|outer| outer.as_null_test().is_some());
+    let is_a_packages_call =
+        |access: Expr<'a>| !access.has(Flags::IF_NOT_NULL) && !access.index.declares_member(access.name());
     let throws = |own: &Expr<'a>| {
         own.field() == Some(field)
-            && own.accessed().is_some_and(|access| !access.has(Flags::IF_NOT_NULL))
+            && (own.is_dereferenced() || own.accessed().is_some_and(is_a_packages_call))
             && !found.app.is_unused(*own)
     };
     let used = uses().find(throws).filter(|_| !uses().any(is_tested))?;

@@ -26,14 +26,14 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let (left, right) =
         (test.child(0).filter(|_| matches!(test.name(), "<" | "<=" | ">" | ">=" | "-"))?, test.child(1)?);
     // Two readings of the present differ by the offset, which may be what is wanted.
-    let is_the_present = |side: Expr<'a>| unshifted(side).name().ends_with("Now");
-    (is_the_present(left) != is_the_present(right)).then_some(())?;
+    let is_the_present = |side: Expr<'a>| side.name().ends_with("Now");
+    (!is_the_present(left) || !is_the_present(right)).then_some(())?;
     let (local, utc) = match (clock_of(left)?, clock_of(right)?) {
         (Clock::Local, Clock::Utc) => (left, right),
         (Clock::Utc, Clock::Local) => (right, left),
         _ => return None,
     };
-    if !utc.has_type(|own| own.name == "DateTimeOffset") {
+    if ![local, utc].iter().any(|side| side.has_type(|own| own.name == "DateTimeOffset")) {
         let message =
             format!("{} is in UTC and {} is local, so this is wrong by the zone's offset", utc.quote(), local.quote());
         found.add(test, message, Verdict::fault_until_shipped(found.app));
@@ -46,7 +46,7 @@ fn unshifted(time: Expr<'_>) -> Expr<'_> {
     let keeps_it = |own: &Expr<'_>| match own.kind() {
         Kind::Call => own.name().starts_with("Add"),
         Kind::Member => matches!(own.name(), "Value" | "Date"),
-        _ => own.is_named(Kind::Binary, "+"),
+        _ => false,
     };
     let before = |own: &_| Some(*own).filter(keeps_it).and_then(|own: Expr<'_>| own.child(0)).map(Expr::origin);
     std::iter::successors(Some(time.origin()), before).take(8).last().unwrap_or(time)
@@ -62,8 +62,13 @@ fn clock_of(time: Expr<'_>) -> Option<Clock> {
             Some(Clock::Local)
         }
         "GetLastWriteTime" | "GetCreationTime" if is_of("File") => Some(Clock::Local),
-        name if name.ends_with("Utc") || matches!(name, "UtcNow" | "UtcDateTime" | "ToUniversalTime") => {
+        "UtcNow" if is_of("DateTime") => Some(Clock::Utc),
+        "UtcDateTime" | "ToUniversalTime" | "LastWriteTimeUtc" | "CreationTimeUtc" | "GetLastWriteTimeUtc" => {
             Some(Clock::Utc)
+        }
+        // A package's time of such a name is mostly a `DateTimeOffset`.
+        name if name.ends_with("Utc") || name.starts_with("utc") => {
+            (source.is_path() && source.has_type(|own| own.name == "DateTime")).then_some(Clock::Utc)
         }
         _ => None,
     }

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     fix: "Use the `Total…` property.",
     bad: "bool IsStale(DateTime seen) => (DateTime.UtcNow - seen).Minutes > 5;",
     good: "bool IsStale(DateTime seen) => (DateTime.UtcNow - seen).TotalMinutes > 5;",
-    quiet: "a member that also uses another part or a total, and a span that is not the time between two others, unless its seconds are handed on.",
+    quiet: "a span of which another part or a total is used too, and a span that is not the time between two others, unless its seconds are handed on.",
     search: Search::Bodies { kinds: &[Kind::Member], check },
 };
 
@@ -24,13 +24,12 @@ const PARTS: [(&str, &str); 4] =
 fn check<'a>(part: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let (_, period) = PARTS.iter().find(|(name, _)| *name == part.name())?;
     let span = part.receiver()?;
-    let is_another_part = |own: Expr<'a>| {
-        let is_a_part = PARTS.iter().any(|(name, _)| *name == own.name()) || own.name() == "Days";
-        own.is(Kind::Member) && own.name() != part.name() && (is_a_part || own.name().starts_with("Total"))
-    };
-    // `span.Hours > 0` picks a format.
-    let asks_for_any = part.parent()?.children().any(|own| own.is_literal("0") || own.is_literal("1"));
-    if (is_measured(span) || is_a_limit(part, span)) && !asks_for_any && !part.member().subtree().any(is_another_part) {
+    (is_measured(span) || is_a_limit(part, span)).then_some(())?;
+    // `span.Hours > 0` picks a format, and `span.Seconds % 2` blinks.
+    let user = part.parent()?;
+    let picks_one = user.parent().is_some_and(|own| own.is(Kind::Conditional)) && user.name().starts_with('>');
+    let wants_the_part = picks_one || user.name() == "%" || user.children().any(|own| own.is_literal("0"));
+    if !wants_the_part && !has_company(part, span) {
         let message =
             format!("`{}` is only one part of {}, and starts again from 0 each {period}", part.name(), span.quote());
         found.add(part, message, Verdict::fault());
@@ -38,16 +37,36 @@ fn check<'a>(part: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     Some(())
 }
 
+/// Its member uses another part or a total, or a sibling uses another part of the same span.
+fn has_company(part: Expr<'_>, span: Expr<'_>) -> bool {
+    let (member, written) = (part.member(), span.code(4));
+    let parts = PARTS.iter().map(|(name, _)| *name).chain(["Days"]);
+    let is_beside =
+        |other: Expr<'_>| member.contains(other) || other.receiver().is_some_and(|own| own.code(4) == written);
+    let mut others = parts
+        .clone()
+        .filter(|name| *name != part.name())
+        .flat_map(|name| member.parent().unwrap_or(member).named(name).take(50));
+    others.any(|own| own.is(Kind::Member) && is_beside(own))
+        || parts.into_iter().any(|name| member.mentions(&format!("Total{name}")))
+}
+
 /// The time between two others, which nothing keeps short.
 fn is_measured(span: Expr<'_>) -> bool {
     let made = span.origin();
-    made.is_named(Kind::Binary, "-") || made.is_named(Kind::Call, "Subtract") || made.is_named(Kind::Member, "Elapsed")
+    // A time of day, or a zone's offset.
+    let is_within_a_day =
+        made.child(1).is_some_and(|own| own.name() == "Date") || made.children().all(|own| own.name().ends_with("Now"));
+    (made.is_named(Kind::Binary, "-") && !is_within_a_day)
+        || made.is_named(Kind::Call, "Subtract")
+        || made.is_named(Kind::Member, "Elapsed")
 }
 
 /// A time-out or a delay is handed on in seconds or less. Hours and minutes may be those of a time of day.
 fn is_a_limit(part: Expr<'_>, span: Expr<'_>) -> bool {
-    let is_handed_on = part.passed_to().is_some_and(|call| !TABLE.logs.matches(call))
-        || part.parent().is_some_and(|own| own.as_setting().is_some());
+    let is_handed_on =
+        part.passed_to().is_some_and(|call| !TABLE.logs.matches(call) && !call.name().ends_with("Format"))
+            || part.parent().is_some_and(|own| own.as_setting().is_some());
     let is_within_its_range = |made: Expr<'_>| {
         made.name().strip_prefix("From") == Some(part.name())
             && made.argument(0).and_then(Expr::number).is_some_and(|own| own < 60.0)

@@ -25,8 +25,9 @@ fn check<'a>(finally: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let wait = guarded
         .own_code()
         .find(|own| matches!(own.verb(), "Wait" | "WaitOne") && own.receiver().is_some_and(|own| own.is_same(gate)))?;
-    let can_fail =
-        wait.argument(0).is_some_and(|own| !own.is(Kind::Default) && !matches!(own.name(), "None" | "Infinite"));
+    let can_fail = wait.argument(0).is_some_and(|own| {
+        !own.is(Kind::Default) && !matches!(own.name(), "None" | "Infinite" | "InfiniteTimeSpan" | "-")
+    });
     let is_repeated =
         wait.ancestors().any(|own| own.has(Flags::CONDITION) && own.parent().is_some_and(|own| own.is(Kind::Loop)));
     if can_fail && !is_repeated {

@@ -1,4 +1,5 @@
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::secrets::words_of;
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
 
@@ -10,10 +11,10 @@ pub const RULE: Rule = Rule {
     summary: "Two arguments are each named like the other's parameter.",
     why: "They have the same type, so the compiler cannot tell, and the method gets each value for the other.",
     fix: "Swap them, or name the arguments if this is meant.",
-    bad: "void Join(int userId, int groupId) { } void Add(int userId, int groupId) => Join(groupId, userId);",
-    good: "void Join(int userId, int groupId) { } void Add(int userId, int groupId) => Join(userId, groupId);",
+    bad: "void Join(int userId, int groupId) { } void JoinNow(int userId, int groupId) => Join(groupId, userId);",
+    good: "void Join(int userId, int groupId) { } void JoinNow(int userId, int groupId) => Join(userId, groupId);",
     quiet: "named arguments, a method that calls itself or makes its own mirror image, and a member that makes the \
-        call both ways round. It is a lead unless they are texts, flags or ids.",
+        call both ways round. It is a lead unless they are texts, flags or ids that go to a constructor, or are handed on by an endpoint or a member of the same verb.",
     search: Search::Bodies { kinds: &[Kind::Call, Kind::New], check },
 };
 
@@ -36,13 +37,17 @@ fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     // An interface may name them in another order than its class does.
     let position = target.function.parameters().position(|own| own == first)?;
     let agrees = |body: &Expr<'a>| body.parameters().nth(position).is_none_or(|own| !one.is_namesake_of(own));
-    if !call.member().named(call.name()).any(is_straight) && target.function.overrides().iter().all(agrees) {
+    if !call.member().named(call.name()).take(50).any(is_straight) && target.function.overrides().iter().all(agrees) {
         let message =
             format!("{} is passed as `{}`, and {} as `{}`", one.quote(), first.name(), other.quote(), second.name());
         // Sizes and objects are turned round to rotate, undo or answer something.
         let is_a_label =
             first.name().ends_with("Id") || first.has_type(|own| matches!(own.name, "string" | "bool" | "Guid"));
-        let verdict = if is_a_label {
+        // So are two texts, by a member that is the reverse of what it calls.
+        let hands_them_on = call.is(Kind::New)
+            || found.app.endpoint_around(call).is_some()
+            || words_of(call.member().name()).first() == words_of(call.name()).first();
+        let verdict = if is_a_label && hands_them_on {
             Verdict::fault()
         } else {
             Verdict::lead(format!("{message}. Are they turned round on purpose?"))

@@ -35,7 +35,9 @@ fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     if values.is_empty() || values.iter().any(|own| own.is(Kind::Labelled)) || call.target().is_some() {
         return None;
     }
-    let holes = holes_of(template)?;
+    // A wrapper hands on its caller's template and values.
+    let holes =
+        holes_of(template).filter(|_| !matches!(values[..], [only] if only.has_type(|own| own.name == "Array")))?;
     let numbers: Option<Vec<usize>> = holes.iter().map(|hole| hole.parse().ok()).collect();
     let unused = match (style, &numbers) {
         (Style::Format | Style::Serilog, Some(numbers)) => (0..values.len()).find(|own| !numbers.contains(own)),

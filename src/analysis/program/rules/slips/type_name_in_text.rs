@@ -51,7 +51,10 @@ fn without_a_text(value: Expr<'_>) -> Option<&'static str> {
     let kind = if own.is_task() {
         "a task that is not awaited"
     } else if !own.is_declared() {
-        framework::element(&own, false).filter(|_| !own.name.ends_with("Span")).map(|_| "a collection")?
+        // A span gives its text, and a query of Entity Framework 6 its SQL.
+        framework::element(&own, false)
+            .filter(|_| !own.name.ends_with("Span") && !own.name.ends_with("Queryable"))
+            .map(|_| "a collection")?
     } else {
         is_a_bare_class(&own, value.index).then_some(AN_OBJECT)?
     };

@@ -31,13 +31,19 @@ fn check<'a>(action: Expr<'a>, routes: &[Endpoint], found: &mut Found<'a>) -> Op
     let templates = action.attributes().filter(|own| own.name().starts_with("Http") || own.name() == "Route");
     let mut holes =
         templates.filter_map(|own| own.argument(0)?.of_kind(Kind::Text)).flat_map(|own| holes_of(own.name()));
+    let is_the_body = |parameter: Expr<'a>| {
+        parameter.attribute("FromBody").is_some()
+            && parameter
+                .type_of()
+                .is_none_or(|own| own.all_members().iter().all(|own| own.attribute("FromRoute").is_none()))
+    };
     let is_taken = |hole: &str| {
         let is_named = |own: Expr<'a>| own.name().eq_ignore_ascii_case(hole);
         let has_it = |own: Expr<'a>| {
             own.has_type(|own| own.lineage().any(|(base, _)| base.all_members().into_iter().any(is_named)))
         };
         action.subtree().any(|own| matches!(own.kind(), Kind::Parameter | Kind::Text) && is_named(own))
-            || action.parameters().any(has_it)
+            || action.parameters().filter(|own| !is_the_body(*own)).any(has_it)
     };
     let hole = holes.find(|hole| !is_taken(hole))?;
     let is_left_empty = |parameter: &Expr<'a>| {
@@ -61,7 +67,10 @@ fn check<'a>(action: Expr<'a>, routes: &[Endpoint], found: &mut Found<'a>) -> Op
 /// They share a word, or its start.
 fn are_alike(hole: &str, parameter: &str) -> bool {
     let others = words_of(parameter);
-    words_of(hole).iter().any(|word| others.iter().any(|other| other.starts_with(word) || word.starts_with(other)))
+    // `tenantId` and `userId` are two things.
+    let mut words = words_of(hole);
+    words.pop_if(|last| last == "id" && !hole.eq_ignore_ascii_case("id"));
+    words.iter().any(|word| others.iter().any(|other| other.starts_with(word) || word.starts_with(other)))
 }
 
 /// `id` for `{id:int}` and `{*id}`.

@@ -79,7 +79,9 @@ fn holder_of(value: Expr<'_>) -> Option<Expr<'_>> {
 /// `Generate` is about what its class is named for, and `code` about what its member is.
 fn in_full(named: Expr<'_>) -> String {
     match (named.verb(), named.member().parent()) {
-        ("Generate" | "Create", Some(class)) => class.name().trim_end_matches("Generator").into(),
+        ("Generate" | "Create", Some(class)) if named.has_type(|own| own.name == "string") => {
+            class.name().trim_end_matches("Generator").into()
+        }
         ("code", _) => format!("{}Code", named.member().verb().trim_end_matches("Code")),
         _ => named.name().into(),
     }

@@ -20,9 +20,7 @@ fn in_the_other_case(changed: Expr<'_>, letters: &str) -> Option<String> {
         "ToUpper" => letters.contains(|own: char| own.is_ascii_lowercase()),
         _ => false,
     };
-    // A database mostly compares without regard to case.
-    let is_in_a_query = || changed.function().and_then(|own| query_steps(own.passed_to()?.receiver()?)).is_some();
-    (differs && !is_in_a_query()).then(|| format!("`{}` never gives letters of that case", changed.name()))
+    differs.then(|| format!("`{}` never gives letters of that case", changed.name()))
 }
 
 /// What always comes of a test that is a call, and why.
@@ -39,7 +37,9 @@ pub fn by_a_call(test: Expr<'_>) -> Option<(&'static str, String)> {
         "Equals" => texts(subject, other).or_else(|| of_other_types(test, &subject.type_of()?, &other.type_of()?))?,
         "Contains" | "StartsWith" | "EndsWith" => {
             let letters = other.of_kind(Kind::Text).map(Expr::name).filter(|own| !own.contains('\\'))?;
-            in_the_other_case(subject.origin().of_kind(Kind::Call)?, letters)?
+            // These become `LIKE`, which most databases match in any case.
+            let is_in_a_query = || test.function().and_then(|own| query_steps(own.passed_to()?.receiver()?)).is_some();
+            in_the_other_case(subject.origin().of_kind(Kind::Call)?, letters).filter(|_| !is_in_a_query())?
         }
         _ => return None,
     };

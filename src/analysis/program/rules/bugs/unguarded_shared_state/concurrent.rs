@@ -13,7 +13,11 @@ pub fn beside_one<'a>(change: Expr<'a>, local: Expr<'a>, found: &mut Found<'a>) 
             .is_some_and(|own| !callback.contains(own) && own.has_type(|own| own.name.starts_with("Concurrent")))
     };
     let is_plain = local.has_type(|own| own.is_framework(&["List", "Dictionary", "HashSet"]));
-    let other = callback.own_code().filter(|_| is_plain).filter_map(Expr::changed_in_place).find(is_concurrent)?;
+    let other = callback
+        .own_code()
+        .take(if is_plain { 300 } else { 0 })
+        .filter_map(Expr::changed_in_place)
+        .find(is_concurrent)?;
     let name = local.name();
     let question = format!(
         "This callback fills the concurrent {} and the plain `{name}`. Does it run on one thread only?",
