@@ -83,19 +83,6 @@ fn a_page_whose_model_ignores_the_antiforgery_token_is_a_lead() {
 }
 
 #[test]
-fn a_get_that_changes_data_is_no_lead_where_the_cookie_stays_at_home() {
-    let action = "[Authorize] public class TagsController : Controller { public object Drop(int id) { db.SaveChanges(); return RedirectToAction(\"Index\"); } }";
-    let results = |mode: &str| {
-        results_of(
-            "antiforgery-off",
-            &[("Tags.cs", action), ("Program.cs", &format!("options.Cookie.SameSite = SameSiteMode.{mode};"))],
-        )
-    };
-    assert_eq!(results("Lax"), ["Tags.cs:1 lead"]);
-    assert!(results("Strict").is_empty());
-}
-
-#[test]
 fn the_examples_in_each_rules_page_are_true_and_the_docs_hold_that_page() {
     let repo = Repo::with(&[]);
     let mut pages = Vec::new();

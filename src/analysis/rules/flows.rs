@@ -23,6 +23,13 @@ pub fn report<'a>(sink: Expr<'a>, weakness: &'a Weakness, what: &str, harm: &str
                 continue;
             }
             flow.doubt = flow.doubt.or_else(|| taint::doubt_in_an_application(&flow, weakness, found.app));
+            if is_from_an_archive
+                && flow.doubt.is_none()
+                && found.app.is_whole
+                && found.app.public_request_path(sink, 4).is_none()
+            {
+                flow.doubt = Some(Doubt::Unseen("unless the archive is the program's own update or plugin"));
+            }
             let verdict = describe(&flow, what, true, found.app);
             let verdict = if value == given { verdict } else { verdict.with(sink, "it is used here") };
             let verdict = with_its_request(verdict, &flow, found);

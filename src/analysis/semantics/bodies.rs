@@ -142,6 +142,8 @@ bitflags::bitflags! {
         /// A statement that only some builds have, under `#if`.
         const SOME_BUILDS = 1 << 24;
         const PARENTHESIZED = 1 << 25;
+        /// A hole of an interpolated string whose format shows decimals.
+        const WITH_DECIMALS = 1 << 26;
     }
 }
 

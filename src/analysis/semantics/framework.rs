@@ -29,6 +29,11 @@ pub fn is_fraction(name: &str) -> bool {
     NUMBERS[8..].contains(&name)
 }
 
+/// Of a number's format.
+pub fn shows_decimals(format: &str) -> bool {
+    [".#", ".0", "F1", "F2", "N1", "N2"].iter().any(|own| format.contains(own))
+}
+
 /// By the convention that names them `T` and `TItem`.
 pub fn is_type_parameter(name: &str) -> bool {
     name.strip_prefix('T').is_some_and(|rest| !rest.starts_with(char::is_lowercase))

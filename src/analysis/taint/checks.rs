@@ -32,6 +32,8 @@ pub fn on<'a>(used: Expr<'a>, member: Option<&str>, weakness: &Weakness) -> Opti
     let is_derived = |part: &Expr<'a>| made_of(*part).any(|own| subject(own).is_some());
     let mut unclear = None;
     for guard in used.guards() {
+        // The test may have been given a name first, as in `var isLocal = Url.IsLocalUrl(next)`.
+        let guard = Guard { test: guard.test.origin(), ..guard };
         let is_blank = guard.holds && guard.test.name().starts_with("IsNullOr");
         if guard.null().or(guard.test.argument(0).filter(|_| is_blank)).is_some_and(|own| own.is_same(used)) {
             return Some(Check::Enough);

@@ -1,6 +1,7 @@
 //! The entries for statements, expressions and patterns.
 
 use super::{Draft, Flags, Kind, Node, Walk};
+use crate::analysis::semantics::framework;
 
 impl<'a> Walk<'_, '_, 'a> {
     pub(super) fn lower(&mut self, node: Node<'a>, mut flags: Flags) {
@@ -140,7 +141,12 @@ impl<'a> Walk<'_, '_, 'a> {
                 let is_piece = |part: &Node<'a>| !part.kind().starts_with("interpolation_");
                 self.entry(draft(Kind::Interpolated), node.children().filter(is_piece))
             }
-            "interpolation" => self.plain(node.children().find(|part| !part.kind().starts_with("interpolation_"))),
+            "interpolation" => {
+                let format =
+                    node.child("interpolation_format_clause").filter(|own| framework::shows_decimals(own.text()));
+                let value = node.children().find(|part| !part.kind().starts_with("interpolation_"));
+                self.all(value, if format.is_some() { Flags::WITH_DECIMALS } else { Flags::empty() })
+            }
             "object_creation_expression" | "implicit_object_creation_expression" => {
                 self.creation(node, draft(Kind::New))
             }

@@ -1,6 +1,6 @@
 use crate::analysis::rules::{Found, Rule, Search, Verdict};
 use crate::analysis::secrets::says_one_of;
-use crate::analysis::semantics::{Expr, Kind, Type, framework};
+use crate::analysis::semantics::{Expr, Flags, Kind, Type, framework};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
@@ -73,7 +73,7 @@ fn is_held_against_a_fraction(division: Expr<'_>) -> bool {
     comparison.is_some_and(|own| own.children().filter_map(Expr::number).any(|limit| limit.fract() != 0.0))
 }
 
-/// `(a / b).ToString("0.0")`, or the same by `string.Format`.
+/// `(a / b).ToString("0.0")`, or the same in a hole.
 fn is_shown_with_decimals(division: Expr<'_>) -> bool {
     let by_format = || {
         let call = division.passed_to().filter(|own| own.name() == "Format")?;
@@ -81,10 +81,8 @@ fn is_shown_with_decimals(division: Expr<'_>) -> bool {
         call.argument(0)?.of_kind(Kind::Text)?.name().split_once(&format!("{{{position}:"))?.1.split('}').next()
     };
     let own_format = division.accessed().filter(|own| own.name() == "ToString").and_then(|own| own.argument(0));
-    own_format
-        .map(Expr::name)
-        .or_else(by_format)
-        .is_some_and(|format| [".#", ".0", "F1", "F2"].iter().any(|own| format.contains(own)))
+    division.has(Flags::WITH_DECIMALS)
+        || own_format.map(Expr::name).or_else(by_format).is_some_and(framework::shows_decimals)
 }
 
 /// `level / MaxLevel`, or a quotient that is all there is to something called a fraction.

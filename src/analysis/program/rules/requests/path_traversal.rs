@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
         that code cannot judge lies on the way, where the value is stored in between, where only a privileged caller \
         can send it, or where the path is put together and not seen to be used. In a whole application it is a lead \
         for one segment of a route too, which leads out of a folder only on Windows, and a flow of more than \
-        six steps through three files or more is a note once it has shipped.",
+        six steps through three files or more is a note once it has shipped, as is an archive that no request without a role brings.",
     search: Search::Afar { kinds: &[Kind::Call, Kind::New], check },
 };
 

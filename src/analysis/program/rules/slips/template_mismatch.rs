@@ -67,7 +67,8 @@ fn left_out<'a>(lost: Expr<'a>, template: Expr<'a>, style: Style, app: &App) -> 
         return None;
     }
     let start = format!("The message has no hole for {}, so", lost.quote());
-    if !is_an_exception(lost) {
+    // One that was never thrown has no stack trace.
+    if !is_an_exception(lost) || lost.origin().is(Kind::New) {
         // A format mostly keeps an argument that its text once had a use for.
         let verdict = if style == Style::Format { Verdict::note() } else { Verdict::fault_until_shipped(app) };
         return Some((format!("{start} that is left out"), verdict));

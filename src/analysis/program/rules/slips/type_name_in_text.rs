@@ -14,11 +14,9 @@ pub const RULE: Rule = Rule {
     bad: r#"string Describe(string[] errors) => $"It failed: {errors}";"#,
     good: r#"string Describe(string[] errors) => $"It failed: {string.Join(", ", errors)}";"#,
     quiet: "a value whose type is not known, a class that others derive from, and an interpolated string that something takes apart, as a query does. \
-        In a whole application an object, and any value in a `ToString` or an exception, is a note once it has shipped.",
+        In a whole application all but a task is a note once it has shipped.",
     search: Search::Bodies { kinds: &[Kind::Interpolated, Kind::Binary, Kind::Call], check },
 };
-
-const AN_OBJECT: &str = "an object with no `ToString`";
 
 fn check<'a>(text: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let is_text = |own: Expr<'a>| matches!(own.kind(), Kind::Text | Kind::Interpolated) && !own.has(Flags::CHARACTER);
@@ -32,10 +30,7 @@ fn check<'a>(text: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let (value, kind) = values.find_map(|value| Some((value, without_a_text(value)?)))?;
     if !(text.is(Kind::Interpolated) && text.places_of_use().into_iter().chain([text]).any(keeps_its_holes)) {
         let message = format!("{} is {kind}, so the text gets only the name of its type", value.quote());
-        // Maintainers seldom mend what only a debugger or a rare failure shows.
-        let is_for_a_failure = text.ancestors().take(4).any(|own| own.is(Kind::Throw) || own.name() == "base");
-        let is_read = kind != AN_OBJECT && !is_for_a_failure && text.member().name() != "ToString";
-        found.add(value, message, Verdict::fault_until_shipped_unless(is_read, found.app));
+        found.add(value, message, Verdict::fault_until_shipped_unless(value.has_type(Type::is_task), found.app));
     }
     Some(())
 }
@@ -56,7 +51,7 @@ fn without_a_text(value: Expr<'_>) -> Option<&'static str> {
             .filter(|_| !own.name.ends_with("Span") && !own.name.ends_with("Queryable"))
             .map(|_| "a collection")?
     } else {
-        is_a_bare_class(&own, value.index).then_some(AN_OBJECT)?
+        is_a_bare_class(&own, value.index).then_some("an object with no `ToString`")?
     };
     (!is_mistyped()).then_some(kind)
 }

@@ -21,23 +21,23 @@ pub const RULE: Rule = Rule {
         the first and the third of these are notes. It is one note for a \
         controller where fewer than half of the application's posts check the token, and a note for a form that signs \
         its sender in. \
-        Where cookies are `SameSite=Strict`, it is a note once it has shipped, and a GET is not reported.",
+        Where cookies are `SameSite=Strict`, it is a note once it has shipped.",
     search: Search::Map(search),
 };
 
 fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
+    let families = found.app.families();
+    for family in &families {
+        on_a_get::check(index, family, found);
+    }
     let is_global = index.files.iter().any(|file| {
         file.outline.mentions("AutoValidateAntiforgeryTokenAttribute") && file.outline.uses_member("Filters")
     });
-    // A browser sends such a cookie with no other site's request.
+    // A browser sends such a cookie with no other site's post.
     let keeps_its_cookie =
         ["SameSite", "MinimumSameSitePolicy"].into_iter().flat_map(|name| index.uses_named(name)).any(|own| {
             own.as_setting().or_else(|| own.parent()?.as_setting()).is_some_and(|set| set.value.name() == "Strict")
         });
-    let families = found.app.families();
-    for family in families.iter().filter(|_| !keeps_its_cookie) {
-        on_a_get::check(index, family, found);
-    }
     let posts = |family: Vec<&'a Endpoint>| {
         let posts =
             family.into_iter().filter(|own| own.method == "POST").filter_map(|own| Some((own, index.at(own.handler?))));

@@ -100,7 +100,11 @@ fn is_a_servers_error(answer: Expr<'_>) -> bool {
 
 fn is_the_unhandled_exception(member: Expr<'_>) -> bool {
     match (member.name(), member.receiver()) {
-        ("Exception", Some(context)) => context.has_type(|own| own.name == "ExceptionContext"),
+        ("Exception", Some(context)) => {
+            let event = member.function().and_then(Expr::parent).and_then(Expr::as_setting);
+            event.is_some_and(|own| own.name == "OnAuthenticationFailed")
+                || context.has_type(|own| own.name == "ExceptionContext")
+        }
         ("Error", Some(feature)) => feature
             .origin()
             .written()

@@ -19,7 +19,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check<'a>(draw: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    if !is_a_draw(draw) || draw.runs_once() {
+    if !is_a_draw(draw) || draw.runs_once() || picks_a_whole_text(draw) {
         return None;
     }
     let filled = draw.argument(0).filter(|_| draw.name() == "NextBytes");
@@ -61,6 +61,12 @@ fn is_a_draw(call: Expr<'_>) -> bool {
         && (call.name().starts_with("Next") || matches!(call.name(), "GetItems" | "GetString" | "GetHexString"))
         && call.receiver().is_some_and(|own| own.has_type(|own| own.is_framework(&["Random"])))
         && !with_its_uses(call).any(|used| used.ancestors().any(waits))
+}
+
+/// To pick one of several keys is not to make one.
+fn picks_a_whole_text(draw: Expr<'_>) -> bool {
+    let item = draw.parent().filter(|own| own.is(Kind::Index) && own.has_type(|own| own.name == "string"));
+    item.and_then(Expr::parent).is_some_and(|own| own.is_named(Kind::Assign, "=") || own.is(Kind::Variable))
 }
 
 fn with_its_uses(value: Expr<'_>) -> impl Iterator<Item = Expr<'_>> {

@@ -43,6 +43,7 @@ fn literal_in(key: Expr<'_>, steps: u32) -> Option<Expr<'_>> {
         Kind::Call if matches!(value.name(), "GetBytes" | "FromBase64String" | "FromHexString") => {
             literal_in(value.argument(0)?, steps)
         }
+        Kind::Call if value.name() == "GetValue" => literal_in(value.argument(1)?, steps),
         Kind::Call => value.target()?.function.results().take(4).find_map(|result| literal_in(result, steps)),
         Kind::Local if value != key => literal_in(value, steps),
         // An option's default is the key wherever nobody has set one.
