@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     bad: r#"string Stamp(DateTime time) => time.ToString("yyyy-mm-dd");"#,
     good: r#"string Stamp(DateTime time) => time.ToString("yyyy-MM-dd");"#,
     quiet: "a text that is not seen to be used as one of .NET's formats, a `TimeSpan`'s format, and `hh` where the member has `tt`. \
-        Without a colon, as in a file's name, `hh` is a note once it has shipped.",
+        `hh` is a note once it has shipped.",
     search: Search::Syntax { kinds: &["string_literal", "interpolation_format_clause"], check, confirm },
 };
 
@@ -29,11 +29,9 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
         ["tt\"", "tt}", "PM\"", "pm\""].iter().any(|own| node.member().text().contains(own))
     })?;
     let whole = node.of_kind("string_literal").or_else(|| node.parent()?.parent())?;
-    check
-        .report(node, node, format!("In `{}`, {slip}", format.replace('`', "'")))
-        .about(whole)
-        // In a file's name, a time mostly has only to differ from the last.
-        .only_if_new(slip.starts_with("`hh`") && !format.contains(':'));
+    let message = format!("In `{}`, {slip}", format.replace('`', "'"));
+    // A time that is twelve hours off is mostly only read by people, who have lived with it.
+    check.report(node, node, message).about(whole).only_if_new(slip.starts_with("`hh`"));
     Some(())
 }
 

@@ -13,7 +13,8 @@ pub const RULE: Rule = Rule {
     fix: "Add and remove the same method, or a delegate that is kept in a field.",
     bad: "void Stop(Feed feed) { feed.Changed -= (_, _) => Refresh(); }",
     good: "void Stop(Feed feed) { feed.Changed -= OnChanged; }",
-    quiet: "a lambda that is kept in a variable.",
+    quiet: "a lambda that is kept in a variable. \
+        In a whole application it is a note once it has shipped.",
     search: Search::Bodies { kinds: &[Kind::Assign], check },
 };
 
@@ -22,14 +23,14 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     match change.name() {
         "-=" if handler.of_kind(Kind::New).and_then(|own| own.argument(0)).unwrap_or(handler).is(Kind::Lambda) => {
             let message = format!("This lambda is a new delegate, so nothing is removed from {}", event.quote());
-            found.add(change, message, Verdict::fault());
+            found.add(change, message, Verdict::fault_until_shipped(found.app));
         }
         "+=" if change.function()?.verb() == "Dispose" && handler.method_group().is_some() => {
             let mut elsewhere = change.member().parent()?.named("+=");
             let first = elsewhere.find(|own| own.member() != change.member() && own.is_same(change))?;
             let message =
                 format!("`Dispose` adds {} to {} again, in place of removing it", handler.quote(), event.quote());
-            found.add(change, message, Verdict::fault().with(first, "it is first added here"));
+            found.add(change, message, Verdict::fault_until_shipped(found.app).with(first, "it is first added here"));
         }
         _ => {}
     }

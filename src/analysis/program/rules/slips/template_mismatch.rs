@@ -63,7 +63,12 @@ fn left_out<'a>(lost: Expr<'a>, template: Expr<'a>, style: Style, app: &App) -> 
         |own: Expr<'a>| own.accessed().is_none_or(|access| matches!(access.name(), "ToString" | "StackTrace"));
     let is_in_the_text = template.origin().subtree().any(|own| own.is_same(lost) && is_whole(own));
     let is_given_before = template.earlier().any(|own| own.is_same(lost));
-    if is_in_the_text || is_given_before || lost.is(Kind::Null) || lost.is_literal("") {
+    // A text that the member is given may have holes of its own.
+    let is_handed_in = |own: Expr<'a>| {
+        own.declaration().is_some_and(|own| own.is(Kind::Parameter) && own.has_type(|own| own.name == "string"))
+    };
+    let may_have_a_hole = !is_an_exception(lost) && template.origin().children().any(is_handed_in);
+    if may_have_a_hole || is_in_the_text || is_given_before || lost.is(Kind::Null) || lost.is_literal("") {
         return None;
     }
     let start = format!("The message has no hole for {}, so", lost.quote());
