@@ -7,12 +7,13 @@ pub const RULE: Rule = Rule {
     equivalents: &[],
     cwe: &[],
     summary: "A date's format has a letter in the wrong case.",
-    why: "`mm` is minutes and `MM` the month, `hh` counts to 12 and `HH` to 24, and `YYYY` and `DD` are printed as they are.",
+    why: "`mm` is minutes and `MM` the month, `hh` counts to 12 and `HH` to 24, and `YYYY` and `DD` are printed as \
+        they are.",
     fix: "Write the date as `yyyy-MM-dd`, and the time as `HH:mm:ss.fff`.",
     bad: r#"string Stamp(DateTime time) => time.ToString("yyyy-mm-dd");"#,
     good: r#"string Stamp(DateTime time) => time.ToString("yyyy-MM-dd");"#,
-    quiet: "a text that is not seen to be used as one of .NET's formats, a `TimeSpan`'s format, and `hh` where the member has `tt`. \
-        `hh` is a note once it has shipped.",
+    quiet: "a text that is not seen to be used as one of .NET's formats, a `TimeSpan`'s format, and `hh` where the \
+        member has `tt`. `hh` is a note once it has shipped.",
     search: Search::Syntax { kinds: &["string_literal", "interpolation_format_clause"], check, confirm },
 };
 

@@ -8,8 +8,8 @@ pub const RULE: Rule = Rule {
     equivalents: &["CA1806", "S2201", "MA0060"],
     cwe: &[252],
     summary: "The result of a method that changes nothing is thrown away.",
-    why: "Strings, dates and immutable collections return a changed copy, and LINQ returns a new sequence. A controller's `NotFound()` only makes an answer. The \
-        call on its own does nothing.",
+    why: "Strings, dates and immutable collections return a changed copy, and LINQ returns a new sequence. A \
+        controller's `NotFound()` only makes an answer. The call on its own does nothing.",
     fix: "Assign or return the result.",
     bad: "void Clean(string name) { name.Trim(); Save(name); }",
     good: "void Clean(string name) { name = name.Trim(); Save(name); }",

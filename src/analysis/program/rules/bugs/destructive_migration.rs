@@ -14,9 +14,9 @@ pub const RULE: Rule = Rule {
     fix: "Use `RenameColumn` or `RenameTable`, or copy the values with `Sql` before the drop.",
     bad: r#"void Up(MigrationBuilder db) { db.DropColumn("Name", "Users"); db.AddColumn<string>("FullName", "Users"); }"#,
     good: r#"void Up(MigrationBuilder db) { db.RenameColumn("Name", "Users", "FullName"); }"#,
-    quiet: "`Down`, a drop after `Sql` that names what is dropped, and migrations that are not the newest of their folder or of a \
-        change, which have been applied. It is a note unless it is new, and adds a column in its place. SQL that deletes \
-        and a column that is made smaller are notes too.",
+    quiet: "`Down`, a drop after `Sql` that names what is dropped, and migrations that are not the newest of their \
+        folder or of a change, which have been applied. It is a note unless it is new, and adds a column in its place. \
+        SQL that deletes and a column that is made smaller are notes too.",
     search: Search::Bodies { kinds: &[Kind::Function], check },
 };
 

@@ -14,7 +14,8 @@ pub const RULE: Rule = Rule {
     bad: "double Pages(int items, int size) => Math.Ceiling((double)(items / size));",
     good: "double Pages(int items, int size) => Math.Ceiling((double)items / size);",
     quiet: "a result that stays an integer or is rounded down, and halving, which mostly finds a pixel. It is a note \
-        where the result is only stored as a `float` or a `double`, or is named as a share, and a lead within a longer formula.",
+        where the result is only stored as a `float` or a `double`, or is named as a share, and a lead within a longer \
+        formula.",
     search: Search::Bodies { kinds: &[Kind::Binary], check },
 };
 

@@ -13,10 +13,10 @@ pub const RULE: Rule = Rule {
     fix: "Put `$` in front of the string, or pass the value as an argument of the log's template.",
     bad: r#"void Fail(int id) => throw new Exception("No order {id}");"#,
     good: r#"void Fail(int id) => throw new Exception($"No order {id}");"#,
-    quiet: "a name that is not in scope, other than in an exception or a log, a log's template with its arguments, a route, and a string whose holes the \
-        member fills itself. A hole that is one plain name may be a template's, so it is a lead unless it \
-        stands beside an interpolated string, in an exception, a log or a response, or nothing else uses that name. \
-        So is a segment of an address in a message, or of its handler's own route.",
+    quiet: "a name that is not in scope, other than in an exception or a log, a log's template with its arguments, a \
+        route, and a string whose holes the member fills itself. A hole that is one plain name may be a template's, so \
+        it is a lead unless it stands beside an interpolated string, in an exception, a log or a response, or nothing \
+        else uses that name. So is a segment of an address in a message, or of its handler's own route.",
     search: Search::Bodies { kinds: &[Kind::Text], check },
 };
 

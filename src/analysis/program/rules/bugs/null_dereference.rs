@@ -17,11 +17,11 @@ pub const RULE: Rule = Rule {
     bad: "int Count(Order order) { if (order == null) Log(order.Id); return 0; }",
     good: "int Count(Order order) { if (order != null) Log(order.Id); return 0; }",
     quiet: "a value that may have changed in between, and an extension method that may take null. A use before the \
-        test is a note, unless both are in one condition or the value is known to be null at times. It is \
-        a lead where the test protects a use only together with another condition, and, for a value that is null at times, where \
-        the code goes on after the test or one expression has both `?.` and a plain use, and for a use that comes right after `if (a != null) …`. \
-        In a whole application those leads are notes. So is a finding that has shipped, unless the value is null at \
-        times and is known to be null there.",
+        test is a note, unless both are in one condition or the value is known to be null at times. It is a lead where \
+        the test protects a use only together with another condition, and, for a value that is null at times, where \
+        the code goes on after the test or one expression has both `?.` and a plain use, and for a use that comes \
+        right after `if (a != null) …`. In a whole application those leads are notes. So is a finding that has \
+        shipped, unless the value is null at times and is known to be null there.",
     search: Search::Bodies {
         kinds: &[Kind::Binary, Kind::Is, Kind::Await, Kind::ForEach, Kind::Member, Kind::Call],
         check,

@@ -16,9 +16,9 @@ pub const RULE: Rule = Rule {
     bad: "User Find(DbSet<User> users, int id) => users.ToList().First(user => user.Id == id);",
     good: "User Find(DbSet<User> users, int id) => users.First(user => user.Id == id);",
     quiet: "a query that has a filter already, a list that is used again, migrations and seeders. It is a note where \
-        the filter calls a method that the database may not have and where a filtered query is paged or filtered again in memory, and a lead where \
-        a helper does the loading or the filter is a `Func`. \
-        In a whole application it is a note once it has shipped, and always where a helper does the loading.",
+        the filter calls a method that the database may not have and where a filtered query is paged or filtered again \
+        in memory, and a lead where a helper does the loading or the filter is a `Func`. In a whole application it is \
+        a note once it has shipped, and always where a helper does the loading.",
     search: Search::Bodies { kinds: &[Kind::Call, Kind::Member], check },
 };
 

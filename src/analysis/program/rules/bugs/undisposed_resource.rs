@@ -18,13 +18,13 @@ pub const RULE: Rule = Rule {
     fix: "Declare it with `using`.",
     bad: "string Read(string path) { var reader = new StreamReader(path); return reader.ReadToEnd(); }",
     good: "string Read(string path) { using var reader = new StreamReader(path); return reader.ReadToEnd(); }",
-    quiet: "a resource that is returned, stored or handed to something that may keep it, and a reader on a \
-        stream that is somebody else's. It is a note for a helper's stream, a container's scope, a pooled context, a connection that is \
-        never opened, what a lambda captures or holds only memory or a handle, and in start-up code. Any other \
-        disposable object is a lead where a loop, a request, a timer or a repaint makes it again and again, and else a note, as is \
-        a field that its class's `Dispose` leaves out. \
-        In a whole application those leads are notes, and so is a finding that has shipped, unless a request gets there. \
-        A connection that is closed outside a `finally` is a note, unless a `return` lies before that.",
+    quiet: "a resource that is returned, stored or handed to something that may keep it, and a reader on a stream that \
+        is somebody else's. It is a note for a helper's stream, a container's scope, a pooled context, a connection \
+        that is never opened, what a lambda captures or holds only memory or a handle, and in start-up code. Any other \
+        disposable object is a lead where a loop, a request, a timer or a repaint makes it again and again, and else a \
+        note, as is a field that its class's `Dispose` leaves out. In a whole application those leads are notes, and \
+        so is a finding that has shipped, unless a request gets there. A connection that is closed outside a `finally` \
+        is a note, unless a `return` lies before that.",
     search: Search::Afar { kinds: &[Kind::New, Kind::Call], check },
 };
 

@@ -19,9 +19,10 @@ pub const RULE: Rule = Rule {
     bad: "void Copy(int[] all, List<int> into) => Parallel.ForEach(all, one => into.Add(one));",
     good: "void Copy(int[] all, ConcurrentBag<int> into) => Parallel.ForEach(all, one => into.Add(one));",
     quiet: "a change under a `lock` or in a member that waits on a semaphore, constructors, and a collection that \
-        nothing shows to be shared. It is a note for a counter. It is a lead where only a privileged request gets there, \
-        or one by more than two calls; where a timer or a background task uses it; where it is locked elsewhere; and for \
-        a singleton's cache or changing list, a list within or beside a concurrent collection, a static hash algorithm, and a static collection in a hub or in a server's async code.",
+        nothing shows to be shared. It is a note for a counter. It is a lead where only a privileged request gets \
+        there, or one by more than two calls; where a timer or a background task uses it; where it is locked \
+        elsewhere; and for a singleton's cache or changing list, a list within or beside a concurrent collection, a \
+        static hash algorithm, and a static collection in a hub or in a server's async code.",
     search: Search::Afar { kinds: &[Kind::Call, Kind::Assign, Kind::Unary], check },
 };
 

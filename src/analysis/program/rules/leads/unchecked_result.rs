@@ -15,8 +15,8 @@ pub const RULE: Rule = Rule {
     fix: "Test the result, and handle the case in which there is none or it failed.",
     bad: r#"void Map(WebApplication app) => app.MapGet("/", (int id, DbSet<Order> db) => { var order = db.FirstOrDefault(o => o.Id == id); return order.Total; });"#,
     good: r#"void Map(WebApplication app) => app.MapGet("/", (int id, DbSet<Order> db) => { var order = db.FirstOrDefault(o => o.Id == id); return order?.Total; });"#,
-    quiet: "a look-up outside an endpoint's own code, for a privileged caller or by a key that no request gives, one whose exception is caught and answered, and a result that is tested, \
-        passed on or marked with `!`.",
+    quiet: "a look-up outside an endpoint's own code, for a privileged caller or by a key that no request gives, one \
+        whose exception is caught and answered, and a result that is tested, passed on or marked with `!`.",
     search: Search::Bodies { kinds: &[Kind::Call], check },
 };
 

@@ -18,8 +18,8 @@ pub const RULE: Rule = Rule {
     good: r#"class Account { public bool IsAdmin { get; set; } } void Map(WebApplication app) => app.MapPost("/", (Account account, DbContext db) => { account.IsAdmin = false; db.Add(account); });"#,
     quiet: "a property that the handler sets or that `[Bind]`, `[BindNever]` or `[JsonIgnore]` keeps out, and an \
         endpoint that needs a role or a policy. It is a lead for an owner, and where the handler looks at the \
-        property. \
-        A role that is copied from a request is a lead too, unless an open endpoint hands it to `AddToRoleAsync` untested.",
+        property. A role that is copied from a request is a lead too, unless an open endpoint hands it to \
+        `AddToRoleAsync` untested.",
     search: Search::Map(search),
 };
 

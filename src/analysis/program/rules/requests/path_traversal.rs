@@ -13,11 +13,12 @@ pub const RULE: Rule = Rule {
     fix: "Keep only `Path.GetFileName` of it, or test that the full path starts with the intended folder.",
     bad: r#"void Map(WebApplication app) => app.MapGet("/", (string name) => File.ReadAllText(Path.Combine("logs", name)));"#,
     good: r#"void Map(WebApplication app) => app.MapGet("/", (string name) => File.ReadAllText(Path.Combine("logs", Path.GetFileName(name))));"#,
-    quiet: "a number or an id; a name whose folder is taken off; a path that is tested. It is a lead where a test \
-        that code cannot judge lies on the way, where the value is stored in between, where only a privileged caller \
-        can send it, or where the path is put together and not seen to be used. In a whole application it is a lead \
-        for one segment of a route too, which leads out of a folder only on Windows, and a flow of more than \
-        six steps through three files or more is a note once it has shipped, as is an archive that no request without a role brings.",
+    quiet: "a number or an id; a name whose folder is taken off; a path that is tested. It is a lead where a test that \
+        code cannot judge lies on the way, where the value is stored in between, where only a privileged caller can \
+        send it, or where the path is put together and not seen to be used. In a whole application it is a lead for \
+        one segment of a route too, which leads out of a folder only on Windows, and a flow of more than six steps \
+        through three files or more is a note once it has shipped, as is an archive that no request without a role \
+        brings.",
     search: Search::Afar { kinds: &[Kind::Call, Kind::New], check },
 };
 

@@ -17,10 +17,11 @@ pub const RULE: Rule = Rule {
     fix: "Let Razor encode it, or pass it through an HTML encoder or sanitiser first.",
     bad: r#"void Map(WebApplication app) => app.MapGet("/", (string name) => new HtmlString($"<b>{name}</b>"));"#,
     good: r#"void Map(WebApplication app) => app.MapGet("/", (string name) => new HtmlString($"<b>{WebUtility.HtmlEncode(name)}</b>"));"#,
-    quiet: "encoded or sanitised text, and numbers. It is a lead where a test that code cannot judge lies on the \
-        way, where the value is stored in between, or where only a privileged caller can send it. Json.NET's output in a \
-        page is a note, and so is any other object's text that a page writes raw. Markup that a web application puts together from strings is a lead, as is Markdown that keeps its HTML. \
-        In a whole application, a value that is posted, and that no GET beside it takes, is a note once it has shipped.",
+    quiet: "encoded or sanitised text, and numbers. It is a lead where a test that code cannot judge lies on the way, \
+        where the value is stored in between, or where only a privileged caller can send it. Json.NET's output in a \
+        page is a note, and so is any other object's text that a page writes raw. Markup that a web application puts \
+        together from strings is a lead, as is Markdown that keeps its HTML. In a whole application, a value that is \
+        posted, and that no GET beside it takes, is a note once it has shipped.",
     search: Search::Afar {
         kinds: &[Kind::Call, Kind::New, Kind::Cast, Kind::Assign, Kind::Interpolated, Kind::Binary],
         check,

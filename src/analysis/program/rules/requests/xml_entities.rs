@@ -13,8 +13,8 @@ pub const RULE: Rule = Rule {
     fix: "Leave `XmlResolver` unset, and `DtdProcessing` at `Prohibit`.",
     bad: r#"void Map(WebApplication app) => app.MapGet("/", (string xml) => new XmlDocument { XmlResolver = new XmlUrlResolver() }.LoadXml(xml));"#,
     good: r#"void Map(WebApplication app) => app.MapGet("/", (string xml) => new XmlDocument().LoadXml(xml));"#,
-    quiet: "a reader with no resolver, which is the default since .NET Framework 4.5.2. It is a note where the XML is not known to come from a \
-        request.",
+    quiet: "a reader with no resolver, which is the default since .NET Framework 4.5.2. It is a note where the XML is \
+        not known to come from a request.",
     search: Search::Afar { kinds: &[Kind::Call, Kind::New], check },
 };
 

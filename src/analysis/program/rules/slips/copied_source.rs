@@ -13,7 +13,8 @@ pub const RULE: Rule = Rule {
     fix: "Fill it from its namesake.",
     bad: "void Move(int left, int top) { Left = left; Top = left; }",
     good: "void Move(int left, int top) { Left = left; Top = top; }",
-    quiet: "a namesake of another type, a property that starts with another word, and one that the member reads elsewhere. It is a lead unless the namesake is a parameter.",
+    quiet: "a namesake of another type, a property that starts with another word, and one that the member reads \
+        elsewhere. It is a lead unless the namesake is a parameter.",
     search: Search::Bodies { kinds: &[Kind::Init, Kind::Assign], check },
 };
 

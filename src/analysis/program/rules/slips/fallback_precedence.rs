@@ -12,8 +12,8 @@ pub const RULE: Rule = Rule {
     fix: "Put the value and its fallback in parentheses.",
     bad: "int Next(int? last) => last ?? 0 + 1;",
     good: "int Next(int? last) => (last ?? 0) + 1;",
-    quiet: "a fallback that is a sum in its own right, and an empty fallback after a joined text, which changes nothing. \
-        In a whole application it is a note once it has shipped.",
+    quiet: "a fallback that is a sum in its own right, and an empty fallback after a joined text, which changes \
+        nothing. In a whole application it is a note once it has shipped.",
     search: Search::Bodies { kinds: &[Kind::Binary], check },
 };
 

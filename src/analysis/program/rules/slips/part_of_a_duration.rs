@@ -13,8 +13,9 @@ pub const RULE: Rule = Rule {
     fix: "Use the `Total…` property.",
     bad: "bool IsStale(DateTime seen) => (DateTime.UtcNow - seen).Minutes > 5;",
     good: "bool IsStale(DateTime seen) => (DateTime.UtcNow - seen).TotalMinutes > 5;",
-    quiet: "a span of which another part or a total is used too, and a span that is not the time between two others, unless its seconds are handed on. \
-        In a whole application, the time that is left and a part in a message are notes once they have shipped.",
+    quiet: "a span of which another part or a total is used too, and a span that is not the time between two others, \
+        unless its seconds are handed on. In a whole application, the time that is left and a part in a message are \
+        notes once they have shipped.",
     search: Search::Bodies { kinds: &[Kind::Member], check },
 };
 
@@ -35,11 +36,8 @@ fn check<'a>(part: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             format!("`{}` is only one part of {}, and starts again from 0 each {period}", part.name(), span.quote());
         // The time that has passed grows without end. What is left of a wait is mostly short.
         let is_a_rest = span.origin().child(1).is_some_and(|own| own.origin().name().ends_with("Now"));
-        found.add(
-            part,
-            message,
-            Verdict::fault_until_shipped_unless(!is_a_rest && !user.is(Kind::Interpolated), found.app),
-        );
+        let is_harmful = !is_a_rest && !user.is(Kind::Interpolated);
+        found.add(part, message, Verdict::fault_until_shipped_unless(is_harmful, found.app));
     }
     Some(())
 }

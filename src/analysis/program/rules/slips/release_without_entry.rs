@@ -13,8 +13,8 @@ pub const RULE: Rule = Rule {
     fix: "Wait before the `try`, and enter it only when the wait succeeded.",
     bad: "async Task Run(CancellationToken stop) { try { await gate.WaitAsync(stop); Work(); } finally { gate.Release(); } }",
     good: "async Task Run(CancellationToken stop) { await gate.WaitAsync(stop); try { Work(); } finally { gate.Release(); } }",
-    quiet: "a wait with neither a token nor a time limit, one that is repeated until it succeeds, and a release under a condition. \
-        In a whole application it is a note once it has shipped.",
+    quiet: "a wait with neither a token nor a time limit, one that is repeated until it succeeds, and a release under \
+        a condition. In a whole application it is a note once it has shipped.",
     search: Search::Bodies { kinds: &[Kind::Finally], check },
 };
 

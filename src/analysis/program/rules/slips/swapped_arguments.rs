@@ -14,7 +14,8 @@ pub const RULE: Rule = Rule {
     bad: "void Join(int userId, int groupId) { } void JoinNow(int userId, int groupId) => Join(groupId, userId);",
     good: "void Join(int userId, int groupId) { } void JoinNow(int userId, int groupId) => Join(userId, groupId);",
     quiet: "named arguments, a method that calls itself or makes its own mirror image, and a member that makes the \
-        call both ways round. It is a lead unless they are texts, flags or ids that go to a constructor, or are handed on by an endpoint or a member of the same verb.",
+        call both ways round. It is a lead unless they are texts, flags or ids that go to a constructor, or are handed \
+        on by an endpoint or a member of the same verb.",
     search: Search::Bodies { kinds: &[Kind::Call, Kind::New], check },
 };
 

@@ -18,8 +18,9 @@ pub const RULE: Rule = Rule {
     bad: r#"void Fail(ILogger log, Exception error) => log.LogError("Saving failed", error);"#,
     good: r#"void Fail(ILogger log, Exception error) => log.LogError(error, "Saving failed");"#,
     quiet: "a logger other than Microsoft's and Serilog's, a template that is not written out, and a single argument \
-        that may be an array. It is a note for an unused argument of `string.Format` or the console, other than an exception. \
-        In a whole application a value that is left out is a note once it has shipped, and so is an exception that is thrown on or logged below a warning.",
+        that may be an array. It is a note for an unused argument of `string.Format` or the console, other than an \
+        exception. In a whole application a value that is left out is a note once it has shipped, and so is an \
+        exception that is thrown on or logged below a warning.",
     search: Search::Bodies { kinds: &[Kind::Call], check },
 };
 
@@ -44,7 +45,7 @@ fn check<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         (Style::Format, None) => return None,
         _ => Some(holes.len()),
     };
-    let may_be_many = values.len() == 1 && !values[0].has_type(|own| !matches!(own.name, "Array" | "object"));
+    let may_be_many = values.len() == 1 && !values[0].has_type(|own| own.name != "object");
     let (message, verdict) = if let Some(lost) = unused.and_then(|position| values.get(position)) {
         left_out(*lost, template, style, found.app)?
     } else if holes.len() > values.len() && !may_be_many && (style == Style::Microsoft || numbers.is_none()) {

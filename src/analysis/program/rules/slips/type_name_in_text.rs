@@ -13,8 +13,8 @@ pub const RULE: Rule = Rule {
     fix: "Join the items with `string.Join`, await the task, or name a property.",
     bad: r#"string Describe(string[] errors) => $"It failed: {errors}";"#,
     good: r#"string Describe(string[] errors) => $"It failed: {string.Join(", ", errors)}";"#,
-    quiet: "a value whose type is not known, a class that others derive from, and an interpolated string that something takes apart, as a query does. \
-        In a whole application all but a task is a note once it has shipped.",
+    quiet: "a value whose type is not known, a class that others derive from, and an interpolated string that \
+        something takes apart, as a query does. In a whole application all but a task is a note once it has shipped.",
     search: Search::Bodies { kinds: &[Kind::Interpolated, Kind::Binary, Kind::Call], check },
 };
 
@@ -71,7 +71,7 @@ fn is_a_bare_class(own: &Type<'_>, index: &Index) -> bool {
         && !own.entries().into_iter().flat_map(Expr::children).any(may_convert)
 }
 
-/// A query makes parameters of them, ZLogger writes them as JSON, and so may a method of the code's own.
+/// A query makes parameters of them, ZLogger writes them as JSON, and a method of the code's own may do either.
 fn keeps_its_holes(text: Expr<'_>) -> bool {
     let may_keep_them = |call: Expr<'_>| {
         call.name().contains("Sql")

@@ -14,7 +14,8 @@ pub const RULE: Rule = Rule {
     fix: "Give both the same name.",
     bad: r#"[ApiController] public class OrdersController { [HttpGet("{id}")] public Order Get(int orderId) => Find(orderId); }"#,
     good: r#"[ApiController] public class OrdersController { [HttpGet("{id}")] public Order Get(int id) => Find(id); }"#,
-    quiet: "a value that a filter or the action may read by its name, and a parameter with a source of its own, a default, or a name that is nothing like the route's.",
+    quiet: "a value that a filter or the action may read by its name, and a parameter with a source of its own, a \
+        default, or a name that is nothing like the route's.",
     search: Search::Map(search),
 };
 

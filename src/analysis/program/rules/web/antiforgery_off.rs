@@ -17,11 +17,10 @@ pub const RULE: Rule = Rule {
     bad: "[Authorize] class CartController : Controller { [HttpPost, ValidateAntiForgeryToken] public void Add() { } [HttpPost] public void Empty() => db.SaveChanges(); }",
     good: "[Authorize, AutoValidateAntiforgeryToken] class CartController : Controller { [HttpPost] public void Add() { } [HttpPost] public void Empty() => db.SaveChanges(); }",
     quiet: "an anonymous endpoint, and one that takes JSON. It is a lead where the handler is not known to change \
-        anything, where only other controllers check, where one action switches the check off, and where a GET changes data. In a whole application, \
-        the first and the third of these are notes. It is one note for a \
-        controller where fewer than half of the application's posts check the token, and a note for a form that signs \
-        its sender in. \
-        Where cookies are `SameSite=Strict`, it is a note once it has shipped.",
+        anything, where only other controllers check, where one action switches the check off, and where a GET changes \
+        data. In a whole application, the first and the third of these are notes. It is one note for a controller \
+        where fewer than half of the application's posts check the token, and a note for a form that signs its sender \
+        in. Where cookies are `SameSite=Strict`, it is a note once it has shipped.",
     search: Search::Map(search),
 };
 

@@ -15,9 +15,9 @@ pub const RULE: Rule = Rule {
     fix: "Set `HttpOnly` and `Secure`.",
     bad: r#"void SignIn(HttpResponse response, string token) => response.Cookies.Append("auth_token", token);"#,
     good: r#"void SignIn(HttpResponse response, string token) => response.Cookies.Append("auth_token", token, new() { HttpOnly = true, Secure = true });"#,
-    quiet: "a cookie that is open to scripts and whose name and value say nothing of signing in and are not encrypted, an antiforgery token, which scripts have to \
-        read, an emptied cookie, and a setting under a condition. It is a note where only `Secure` is missing, on any cookie that is kept from \
-        scripts, and for `SameSite=None`.",
+    quiet: "a cookie that is open to scripts and whose name and value say nothing of signing in and are not encrypted, \
+        an antiforgery token, which scripts have to read, an emptied cookie, and a setting under a condition. It is a \
+        note where only `Secure` is missing, on any cookie that is kept from scripts, and for `SameSite=None`.",
     search: Search::Afar { kinds: &[Kind::Assign, Kind::Init, Kind::Call, Kind::New], check },
 };
 

@@ -17,10 +17,10 @@ pub const RULE: Rule = Rule {
     bad: r#"void Check(ILogger log, string user, string password) => log.LogWarning("{User} failed with {Password}", user, password);"#,
     good: r#"void Check(ILogger log, string user, string password) => log.LogWarning("{User} failed", user);"#,
     quiet: "a value that is no text, a constant, a part of the value or its hash, and the console, where a tool may \
-        show a key on purpose. It is a note for a token or a connection string, which need not be secret, and for a setting that logs \
-        tokens or whole queries. \
-        It is a lead for a whole object, address or header that has one inside, and for a team's own logging helper. \
-        In a whole application it is a note once it has shipped, unless it is a password and a request gets there.",
+        show a key on purpose. It is a note for a token or a connection string, which need not be secret, and for a \
+        setting that logs tokens or whole queries. It is a lead for a whole object, address or header that has one \
+        inside, and for a team's own logging helper. In a whole application it is a note once it has shipped, unless \
+        it is a password and a request gets there.",
     search: Search::Afar { kinds: &[Kind::Call, Kind::Assign], check },
 };
 

@@ -12,9 +12,10 @@ pub const RULE: Rule = Rule {
     fix: "Remove the setting, so that the check is made.",
     bad: "void Set(AuthenticationBuilder auth) => auth.AddJwtBearer(o => o.TokenValidationParameters.ValidateLifetime = false);",
     good: "void Set(AuthenticationBuilder auth) => auth.AddJwtBearer(o => o.TokenValidationParameters.ValidateLifetime = true);",
-    quiet: "a setting under a condition, other than that a text is given, or beside a validator of its own. It is a note for the issuer, its key and the \
-        audience, and a lead for the expiry outside the sign-in set-up, where an expired token may be read on purpose, and for an \
-        identity that a request makes from a token that is only read. In a whole application the expiry is a note there.",
+    quiet: "a setting under a condition, other than that a text is given, or beside a validator of its own. It is a \
+        note for the issuer, its key and the audience, and a lead for the expiry outside the sign-in set-up, where an \
+        expired token may be read on purpose, and for an identity that a request makes from a token that is only read. \
+        In a whole application the expiry is a note there.",
     search: Search::Afar { kinds: &[Kind::Assign, Kind::Init, Kind::Call], check },
 };
 
