@@ -20,8 +20,8 @@ impl<'a> Expr<'a> {
                 Some(target) => {
                     // Behind an interface, only a file or a connection is plainly the caller's.
                     let implemented = target.function.overrides().into_iter().flat_map(Expr::results);
-                    let implemented =
-                        implemented.filter(|own| TABLE.opens.matches(own.origin()) && own.origin().is(Kind::New));
+                    let implemented = implemented
+                        .filter(|own| own.origin().of_kind(Kind::New).is_some_and(|own| TABLE.opens.matches(own)));
                     let made = target.function.results().chain(implemented);
                     let mut made = made.take(8).filter(|own| !own.is(Kind::Null)).peekable();
                     let is_fresh = |result: Self| {

@@ -1,6 +1,6 @@
 //! Positions and counts that a member takes for granted.
 
-use super::{Doubt, Search, Topic, around, member_name};
+use super::{Doubt, Search, Topic, member_name};
 use crate::analysis::app::App;
 use crate::analysis::semantics::framework::{is_among, is_integer};
 use crate::analysis::semantics::{Expr, Flags, Kind};
@@ -63,7 +63,7 @@ fn missing_separator<'a>(search: Expr<'a>, app: &App) -> Option<Doubt<'a>> {
     };
     let cut = uses.iter().find_map(|used| fails_without_it(*used))?;
     let is_tested = |used: &Expr<'a>| {
-        used.accessed().and_then(Expr::counted).is_some() || around(*used).any(|own| own.has(Flags::CONDITION))
+        used.accessed().and_then(Expr::counted).is_some() || used.around().any(|own| own.has(Flags::CONDITION))
     };
     let given_to = text.origin().chain().last()?.declaration()?.of_kind(Kind::Parameter)?.parent()?;
     let is_from_outside = app.endpoint(given_to).is_some() || matches!(given_to.verb(), "Parse" | "TryParse");
@@ -71,7 +71,7 @@ fn missing_separator<'a>(search: Expr<'a>, app: &App) -> Option<Doubt<'a>> {
         .guards()
         .iter()
         .any(|guard| guard.test.mentions(text.name()) && guard.test.subtree().any(|own| own.is(Kind::Text)));
-    if !is_from_outside || is_guarded || uses.iter().any(is_tested) || around(search).any(|own| own.is(Kind::Try)) {
+    if !is_from_outside || is_guarded || uses.iter().any(is_tested) || search.around().any(|own| own.is(Kind::Try)) {
         return None;
     }
     let (text, separator, code) = (text.quote(), search.argument(0)?.quote(), cut.quote());
@@ -104,7 +104,7 @@ fn division_by_count<'a>(division: Expr<'a>, _: &App) -> Option<Doubt<'a>> {
         .member()
         .subtree()
         .any(|own| (own.has(Flags::CONDITION) || own.name().starts_with("ThrowIf")) && is_about_it(own));
-    if !throws || is_tested || around(division).any(|own| matches!(own.kind(), Kind::Loop | Kind::ForEach)) {
+    if !throws || is_tested || division.around().any(|own| matches!(own.kind(), Kind::Loop | Kind::ForEach)) {
         return None;
     }
     let (list, code) = (list.quote(), division.quote());

@@ -1,6 +1,6 @@
 //! What a member expects of a call, against what the other side does.
 
-use super::{Doubt, Search, Topic, around, member_name};
+use super::{Doubt, Search, Topic, member_name};
 use crate::analysis::app::App;
 use crate::analysis::flow::TABLE;
 use crate::analysis::program::rules::leads::unit_mismatch::{unit_of, unit_taken_by};
@@ -84,7 +84,7 @@ pub const RESULT_DISCARDED: Topic = Topic {
 fn result_discarded<'a>(call: Expr<'a>, app: &App) -> Option<Doubt<'a>> {
     let is_a_statement = call.awaited().has(Flags::STATEMENT) && call.awaited().parent()?.is(Kind::Block);
     // In a `try`, the call is there to see whether it throws.
-    if !is_a_statement || around(call).any(|outer| outer.is(Kind::Try)) {
+    if !is_a_statement || call.around().any(|outer| outer.is(Kind::Try)) {
         return None;
     }
     words_of(call.name()).first().filter(|first| is_among(first, "get to with"))?;
@@ -147,7 +147,7 @@ fn task_escapes_try<'a>(exit: Expr<'a>, _: &App) -> Option<Doubt<'a>> {
     let call = exit.child(0)?.of_kind(Kind::Call).filter(|own| !own.name().starts_with("From"))?;
     exit.function().filter(|own| !own.has(Flags::ASYNC))?.written().filter(|own| own.name.ends_with("Task"))?;
     let guarded =
-        around(exit).find(|own| own.is(Kind::Try) && own.child(0).is_some_and(|block| block.contains(exit)))?;
+        exit.around().find(|own| own.is(Kind::Try) && own.child(0).is_some_and(|block| block.contains(exit)))?;
     let name = call.name();
     let (block, harm) = match guarded.children_of(Kind::Catch).next() {
         Some(_) => ("catch", "misses its failures"),
@@ -175,7 +175,7 @@ fn filter_never_matches<'a>(throw: Expr<'a>, app: &App) -> Option<Doubt<'a>> {
     let made = throw.child(0)?.of_kind(Kind::New).filter(|own| own.children().count() == 1)?;
     made.argument(0).filter(|own| matches!(own.kind(), Kind::Text | Kind::Interpolated))?;
     let callers = app.callers(throw.function()?).into_iter().take(20);
-    let mut handlers = callers.flat_map(around).flat_map(|outer| outer.children_of(Kind::Catch));
+    let mut handlers = callers.flat_map(Expr::around).flat_map(|outer| outer.children_of(Kind::Catch));
     let tested = handlers.find_map(|handler| {
         let caught = handler.child(0).filter(|own| own.written().is_some_and(|own| *own.name == *made.name()))?;
         let filter = handler.child(1).filter(|own| own.is_named(Kind::Binary, "==") || own.is(Kind::Is))?;

@@ -1,6 +1,6 @@
 //! Where one name stands in the place of another.
 
-use super::{Doubt, Search, Topic, around, member_name};
+use super::{Doubt, Search, Topic, member_name};
 use crate::analysis::app::App;
 use crate::analysis::secrets::words_of;
 use crate::analysis::semantics::{Expr, Flags, Kind};
@@ -54,7 +54,7 @@ fn value_never_read<'a>(assignment: Expr<'a>, _: &App) -> Option<Doubt<'a>> {
     let is_worked_out =
         !value.is_constant() && !matches!(value.unawaited().kind(), Kind::Call | Kind::Null | Kind::Default);
     let is_its_own = !declared.has(Flags::OUT | Flags::REF) && declared.function() == assignment.function();
-    let is_repeated = around(assignment).any(|outer| matches!(outer.kind(), Kind::Loop | Kind::ForEach));
+    let is_repeated = assignment.around().any(|outer| matches!(outer.kind(), Kind::Loop | Kind::ForEach));
     let member = assignment.member();
     let is_read =
         member.named(declared.name()).any(|used| assignment.precedes(used) || used.function() != assignment.function());

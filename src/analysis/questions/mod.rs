@@ -131,11 +131,6 @@ pub fn about<'a>(member: Expr<'a>, before: Option<Expr<'_>>, app: &App) -> Vec<(
     doubts
 }
 
-/// The statements and expressions around some code, as far as its own function.
-fn around(code: Expr<'_>) -> impl Iterator<Item = Expr<'_>> {
-    code.ancestors().take_while(|outer| !outer.is_function())
-}
-
 /// The name by which a question speaks of the member that some code is in.
 fn member_name(code: Expr<'_>) -> String {
     let member = code.member();

@@ -1,6 +1,6 @@
 //! What a member is given that may be null, or may have failed.
 
-use super::{Doubt, Search, Topic, around, member_name};
+use super::{Doubt, Search, Topic, member_name};
 use crate::analysis::app::App;
 use crate::analysis::flow::TABLE;
 use crate::analysis::semantics::{Expr, Flags, Kind, framework};
@@ -121,7 +121,7 @@ fn untested_use(call: Expr<'_>) -> Option<Expr<'_>> {
             .iter()
             .flat_map(|guard| guard.test.subtree())
             .any(|own| own.is(Kind::Call) && shares_its_key(own))
-        || around(call).any(|outer| outer.children_of(Kind::Catch).next().is_some());
+        || call.around().any(|outer| outer.children_of(Kind::Catch).next().is_some());
     let is_never_null =
         used.has_type(|own| framework::is_value_type(own) || own.name.ends_with("Tuple") || own.name == "KeyValuePair");
     (!is_in_a_query && !is_vouched_for && !is_never_null && !used.is_tested() && used.definitions().len() <= 1)

@@ -1,6 +1,6 @@
 //! What a member reads from a database, and what it saves.
 
-use super::{Doubt, Search, Topic, around, member_name};
+use super::{Doubt, Search, Topic, member_name};
 use crate::analysis::app::App;
 use crate::analysis::flow::TABLE;
 use crate::analysis::semantics::framework::is_among;
@@ -117,7 +117,7 @@ pub const SAVED_BY_HALVES: Topic = Topic {
 };
 
 fn saved_by_halves<'a>(each: Expr<'a>, app: &App) -> Option<Doubt<'a>> {
-    let is_uncaught = |own: &Expr<'a>| own.is(Kind::Throw) && !around(*own).any(|outer| outer.is(Kind::Try));
+    let is_uncaught = |own: &Expr<'a>| own.is(Kind::Throw) && !own.around().any(|outer| outer.is(Kind::Try));
     // The items of one call belong together.
     each.child(0)?.value()?.chain().last()?.declaration()?.of_kind(Kind::Parameter)?;
     each.own_code().find(is_uncaught)?;

@@ -41,8 +41,7 @@ pub fn confirm<'a>(clause: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     if clause.runs_once() {
         return None;
     }
-    let mut around = attempt.ancestors().take_while(|outer| !outer.is_function());
-    if around.any(|outer| matches!(outer.kind(), Kind::Catch | Kind::Finally)) {
+    if attempt.around().any(|outer| matches!(outer.kind(), Kind::Catch | Kind::Finally)) {
         return Some(Verdict::exempt("it must not hide the failure that is being handled"));
     }
     if calls.peek().is_some() && calls.all(|call| TABLE.cleans_up.matches(call) && call.target().is_none()) {

@@ -136,6 +136,11 @@ impl<'a> Expr<'a> {
         successors(self.parent(), |outer| outer.parent())
     }
 
+    /// Those within its own function: a loop or a `try` outside a lambda does not hold its run.
+    pub fn around(self) -> impl Iterator<Item = Self> {
+        self.ancestors().take_while(|outer| !outer.is_function())
+    }
+
     pub fn and_ancestors(self) -> impl Iterator<Item = Self> {
         successors(Some(self), |outer| outer.parent())
     }

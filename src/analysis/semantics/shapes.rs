@@ -105,6 +105,11 @@ impl<'a> Expr<'a> {
         }
     }
 
+    /// The setting that a name is part of: an initialiser is its own name, and an assignment is above it.
+    pub fn setting_at(self) -> Option<Setting<'a>> {
+        self.as_setting().or_else(|| self.parent()?.as_setting())
+    }
+
     /// Without `await` and `ConfigureAwait`.
     pub fn unawaited(self) -> Self {
         let is_wrapper = |own: &Self| own.is(Kind::Await) || own.is_named(Kind::Call, "ConfigureAwait");

@@ -29,13 +29,12 @@ pub const RULE: Rule = Rule {
 };
 
 fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    before_a_guard(test, found);
     if !matches!(test.kind(), Kind::Binary | Kind::Is) {
         before_a_test_of_text(test, found);
-        before_a_guard(test, found);
         without_a_value(test, found);
         return after_question_mark(test, found).or_else(|| leads::in_one_expression(test, found));
     }
-    before_a_guard(test, found);
     let (subject, _) =
         test.as_null_test().filter(|(own, _)| own.is_path() && !own.is(Kind::This) && test.passed_to().is_none())?;
     // Unity's `== null` is true of a destroyed object, which can still be used.

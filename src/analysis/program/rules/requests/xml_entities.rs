@@ -26,15 +26,14 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let mut helpers = sink.arguments().flat_map(|own| found.app.callees(own.origin()).into_iter().chain(own.field()));
     let resolver =
         sink.member().subtree().find(resolves).or_else(|| helpers.find_map(|own| own.subtree().find(resolves)));
+    if resolver.is_none() && !resolves_by_default(sink) {
+        return None;
+    }
     // A reader's settings have the last word on whether a DTD is read at all.
-    let mut processing = sink
-        .member()
-        .named("DtdProcessing")
-        .filter_map(|own| own.as_setting().or(own.parent()?.as_setting()))
-        .peekable();
+    let mut processing = sink.member().named("DtdProcessing").filter_map(Expr::setting_at).peekable();
     let reads_no_dtd =
         sink.name() == "Create" && processing.peek().is_some() && processing.all(|set| set.value.name() != "Parse");
-    if (resolver.is_none() && !resolves_by_default(sink)) || reads_no_dtd {
+    if reads_no_dtd {
         return None;
     }
     let verdict = match found.flow_to(xml, &TABLE.xml) {

@@ -20,14 +20,13 @@ pub const RULE: Rule = Rule {
 
 fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let list = change.changed_in_place().filter(|own| own.is_path())?;
-    let around = || change.ancestors().take_while(|outer| !outer.is_function());
     let goes_through_it = |each: &Expr<'a>| {
         let items = each.of_kind(Kind::ForEach).and_then(|own| own.child(0)?.value());
         let mut links = items.into_iter().flat_map(|own| if own.is_same(list) { own } else { own.origin() }.chain());
         let source = links.find(|own| !is_among(own.name(), "Where Select OfType"));
         source.is_some_and(|own| own.is_same(list) && !own.changes_before(change, list))
     };
-    let each = around().find(goes_through_it)?;
+    let each = change.around().find(goes_through_it)?;
     let leaves = |block: Expr<'a>| {
         block.last_child().is_some_and(|last| last.has(Flags::STATEMENT) && last.exits() && last.name() != "continue")
     };
@@ -35,7 +34,7 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         each.own_code().any(|own| change.precedes(own) && (own.is(Kind::Return) || own.is_named(Kind::Jump, "break")));
     if list.has_type(|own| own.is_framework(&["List", "IList", "ObservableCollection"]))
         && !may_leave_later
-        && !around().take_while(|outer| *outer != each).any(leaves)
+        && !change.around().take_while(|outer| *outer != each).any(leaves)
     {
         let message = format!("{} is changed inside a `foreach` over it, which throws at the next item", list.quote());
         found.add(change, message, Verdict::fault_until_shipped(found.app).with(each, "this goes through it"));

@@ -33,10 +33,10 @@ fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
         file.outline.mentions("AutoValidateAntiforgeryTokenAttribute") && file.outline.uses_member("Filters")
     });
     // A browser sends such a cookie with no other site's post.
-    let keeps_its_cookie =
-        ["SameSite", "MinimumSameSitePolicy"].into_iter().flat_map(|name| index.uses_named(name)).any(|own| {
-            own.as_setting().or_else(|| own.parent()?.as_setting()).is_some_and(|set| set.value.name() == "Strict")
-        });
+    let keeps_its_cookie = ["SameSite", "MinimumSameSitePolicy"]
+        .into_iter()
+        .flat_map(|name| index.uses_named(name))
+        .any(|own| own.setting_at().is_some_and(|set| set.value.name() == "Strict"));
     let posts = |family: Vec<&'a Endpoint>| {
         let posts =
             family.into_iter().filter(|own| own.method == "POST").filter_map(|own| Some((own, index.at(own.handler?))));

@@ -64,7 +64,7 @@ fn issued<'a>(cookie: Expr<'a>, value: Option<Expr<'a>>, found: &mut Found<'a>) 
     let is_appended = is_in_the_jar && cookie.name() == "Append";
     let is_made = cookie.name() == "HttpCookie" || (is_in_the_jar && cookie.is(Kind::Index));
     let name = cookie.argument(0).filter(|_| is_appended || is_made)?;
-    let set_later = || cookie.member().named("Value").find_map(|own| own.as_setting().or(own.parent()?.as_setting()));
+    let set_later = || cookie.member().named("Value").find_map(Expr::setting_at);
     let value = value.or(cookie.argument(1)).or_else(|| Some(set_later()?.value))?;
     // Options from elsewhere may be right.
     let options = if is_appended { cookie.argument(2).map(Expr::origin) } else { Some(cookie) };
@@ -77,7 +77,7 @@ fn issued<'a>(cookie: Expr<'a>, value: Option<Expr<'a>>, found: &mut Found<'a>) 
     if cookie.is(Kind::Index) && setting_up.named("Cookies").take(20).filter_map(Expr::accessed).any(is_handed_on) {
         return None;
     }
-    let mut settings = setting_up.named("HttpOnly").filter_map(|own| own.as_setting().or(own.parent()?.as_setting()));
+    let mut settings = setting_up.named("HttpOnly").filter_map(Expr::setting_at);
     let is_hidden = settings.any(|set| set.name == "HttpOnly" && !set.value.is_literal("false"));
     let has_a_policy = || {
         let mut settings = cookie.index.uses_named("Always").filter_map(|own| own.parent()?.as_setting());

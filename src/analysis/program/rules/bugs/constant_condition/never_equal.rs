@@ -5,13 +5,18 @@ use crate::analysis::semantics::{Expr, Flags, Kind, Type, framework};
 
 /// `name.ToLower() == "Admin"`, or `Path.GetExtension(name) == "png"`.
 pub fn texts(made: Expr<'_>, text: Expr<'_>) -> Option<String> {
-    let letters = text.of_kind(Kind::Text).map(Expr::name).filter(|own| !own.contains('\\'))?;
+    let letters = letters_of(text)?;
     let made = made.origin().of_kind(Kind::Call)?;
     let mut uncased =
         made.chain().skip_while(|own| own.name().starts_with("ToLower") || own.name().starts_with("ToUpper"));
     let is_an_extension = uncased.next().is_some_and(|own| own.code(2).starts_with("Path.GetExtension("));
     let lacks_the_dot = is_an_extension && letters.starts_with(char::is_alphanumeric);
     in_the_other_case(made, letters).or_else(|| lacks_the_dot.then(|| "an extension starts with its dot".into()))
+}
+
+/// The letters of an escape, such as `\n`, are not those of the text.
+fn letters_of(text: Expr<'_>) -> Option<&str> {
+    text.of_kind(Kind::Text).map(Expr::name).filter(|own| !own.contains('\\'))
 }
 
 fn in_the_other_case(changed: Expr<'_>, letters: &str) -> Option<String> {
@@ -36,7 +41,7 @@ pub fn by_a_call(test: Expr<'_>) -> Option<(&'static str, String)> {
         _ if test.argument(1).is_some() => return None,
         "Equals" => texts(subject, other).or_else(|| of_other_types(test, &subject.type_of()?, &other.type_of()?))?,
         "Contains" | "StartsWith" | "EndsWith" => {
-            let letters = other.of_kind(Kind::Text).map(Expr::name).filter(|own| !own.contains('\\'))?;
+            let letters = letters_of(other)?;
             // These become `LIKE`, which most databases match in any case.
             let is_in_a_query = || test.function().and_then(|own| query_steps(own.passed_to()?.receiver()?)).is_some();
             in_the_other_case(subject.origin().of_kind(Kind::Call)?, letters).filter(|_| !is_in_a_query())?

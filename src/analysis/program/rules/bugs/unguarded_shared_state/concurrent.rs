@@ -12,24 +12,21 @@ pub fn beside_one<'a>(change: Expr<'a>, local: Expr<'a>, found: &mut Found<'a>) 
         own.declaration()
             .is_some_and(|own| !callback.contains(own) && own.has_type(|own| own.name.starts_with("Concurrent")))
     };
-    let is_plain = local.has_type(|own| own.is_framework(&["List", "Dictionary", "HashSet"]));
-    let other = callback
-        .own_code()
-        .take(if is_plain { 300 } else { 0 })
-        .filter_map(Expr::changed_in_place)
-        .find(is_concurrent)?;
+    if !local.has_type(|own| own.is_framework(&["List", "Dictionary", "HashSet"])) {
+        return None;
+    }
+    let other = callback.own_code().take(300).filter_map(Expr::changed_in_place).find(is_concurrent)?;
+    if is_guarded(change, 0) || callback.passed_to().is_some_and(runs_in_parallel) {
+        return None;
+    }
     let name = local.name();
     let question = format!(
         "This callback fills the concurrent {} and the plain `{name}`. Does it run on one thread only?",
         other.quote()
     );
-    (!is_guarded(change, 0) && !callback.passed_to().is_some_and(runs_in_parallel)).then(|| {
-        found.add(
-            change,
-            format!("`{name}` is changed without a lock"),
-            Verdict::lead(question).with(other, "this is made for threads"),
-        )
-    })
+    let verdict = Verdict::lead(question).with(other, "this is made for threads");
+    found.add(change, format!("`{name}` is changed without a lock"), verdict);
+    Some(())
 }
 
 /// The map keeps its threads apart, and not those that change a list within it.

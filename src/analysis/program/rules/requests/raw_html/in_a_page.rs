@@ -10,7 +10,10 @@ use crate::finding::Finding;
 const HARM: &str = "whoever can set it can add a script";
 
 pub fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    let value = written_raw(sink).filter(|_| sink.facts().is_razor)?;
+    if !sink.facts().is_razor {
+        return None;
+    }
+    let value = written_raw(sink)?;
     if is_unescaped_json(value, 2) {
         let message = "This JSON is written to the page with `<` unescaped, so any text in it can end the script";
         found.add(value, message, Verdict::note());
