@@ -9,7 +9,7 @@ use crate::finding::{Finding, Reach, Severity};
 const CALLS: usize = 4;
 
 /// Notes where each finding lies, and gives their positions: the new before the known, the product before
-/// tests and samples, open holes, those that the model `named` as the worst, then by severity and reach.
+/// tests and samples, open holes, those that the model `named` as the worst, then by severity, a shipped fault before other notes, and by reach.
 pub fn worst_first(
     findings: &mut [Finding],
     named: &[(String, u32)],
@@ -39,6 +39,7 @@ pub fn worst_first(
             Reverse(if is_a_hole { exposure } else { 0 }),
             named.iter().position(|(path, line)| (path, *line) == (&found.file, found.line)).unwrap_or(usize::MAX),
             Reverse(if is_open { Severity::Error } else { found.severity }),
+            Reverse(found.severity_in_a_change().min(Severity::Warning)),
             found.dispute.is_some(),
             !found.is_security(),
             Reverse(found.reach),

@@ -222,7 +222,7 @@ fn a_whole_application_has_notes_for_what_it_runs_well_with_and_a_change_has_war
         let mut all = vec![doubted("sleep-in-async"), doubted("identical-operands"), doubted("ignored-result")];
         all.extend([
             format!("hard-coded-credential {}", severity.replace("warning", "error")),
-            "self-assignment warning".into(),
+            doubted("self-assignment"),
         ]);
         all.sort();
         all
@@ -322,7 +322,7 @@ fn an_applications_samples_have_notes_and_what_its_signed_in_users_have_fetched_
 }
 
 #[test]
-fn one_segment_of_a_route_in_a_path_is_a_lead_in_a_whole_application() {
+fn one_segment_of_a_route_in_a_path_is_a_note_in_a_whole_application() {
     let api = r#"public class FilesController : Controller
 {
     [HttpGet("one/{name}")] public string One(string name) => File.ReadAllText(name);
@@ -335,8 +335,8 @@ fn one_segment_of_a_route_in_a_path_is_a_lead_in_a_whole_application() {
         repo.analyze(&[])
     });
     assert_eq!(places(&small), ["Api.cs 3 path-traversal", "Api.cs 4 path-traversal"]);
-    assert_eq!(places(&whole), ["Api.cs 4 path-traversal"]);
-    assert_eq!(rows(&whole["leads"], &["line", "rule"]), ["3 path-traversal"]);
+    assert_eq!(rows(&whole["findings"], &["line", "severity"]), ["3 info", "4 error"]);
+    has(whole["findings"][0]["message"].as_str().unwrap(), "if the server runs on Windows");
 }
 
 /// The line and the severity of each result of some code, which is a `lead` where it has none.
@@ -439,11 +439,15 @@ fn a_slip_that_has_shipped_warns_only_where_its_harm_is_shown() {
     public void Try() { try { db.SaveChanges(); } catch { } }
     public bool Has(List<int> all, int state) => all.Count >= 0;
     public bool Is(int state) => state != 1 || state != 2;
+    public bool Named(string name) => name.ToLower() == "Admin";
 }
 class ShopContext : DbContext { }
 "#;
-    assert_eq!(standing(api, 20), (3..10).map(|line| format!("{line} warning")).collect::<Vec<_>>());
-    assert_eq!(standing(api, 100), ["3 warning", "4 info", "5 warning", "6 info", "7 info", "8 info", "9 warning"]);
+    assert_eq!(standing(api, 20), [10, 3, 4, 5, 6, 7, 8, 9].map(|line| format!("{line} warning")));
+    assert_eq!(
+        standing(api, 100),
+        ["10 warning", "3 warning", "4 info", "5 warning", "6 info", "7 info", "8 info", "9 info"]
+    );
 }
 
 #[test]
@@ -490,4 +494,105 @@ fn a_windows_tasks_share_its_thread_and_a_task_that_was_waited_for_is_complete()
     };
     assert_eq!(found("Exe"), ["Page.cs 3 unguarded-shared-state", "Page.cs 4 sync-over-async"]);
     assert_eq!(found("WinExe"), ["Page.cs 4 sync-over-async"]);
+}
+
+#[test]
+fn a_launcher_that_is_built_with_most_of_the_code_makes_a_whole_application() {
+    let severities = |references: &str| {
+        let repo = Repo::generated(60, 1);
+        repo.write("Core.csproj", r#"<Project Sdk="Microsoft.NET.Sdk" />"#);
+        let output = "<PropertyGroup><OutputType>Exe</OutputType></PropertyGroup>";
+        repo.write("Tool/Tool.csproj", format!(r#"<Project Sdk="Microsoft.NET.Sdk">{output}{references}</Project>"#));
+        repo.write("Tool/Program.cs", "new Jobs().Run(1);");
+        repo.write("Jobs.cs", "public class Jobs { public void Run(int size) { size = size; } }");
+        rows(&repo.analyze(&[])["findings"], &["severity"])
+    };
+    let core = r#"<ItemGroup><ProjectReference Include="../Core.csproj" /></ItemGroup>"#;
+    assert_eq!([severities(""), severities(core)], [["warning"], ["info"]]);
+}
+
+#[test]
+fn a_blocking_call_stands_only_in_async_code_that_a_request_gets_to() {
+    let api = r#"public class RatesController(HttpClient http) : Controller
+{
+    public async Task<string> Now() { await Task.Yield(); return http.GetStringAsync("/now").Result; }
+    public string Then() => http.GetStringAsync("/then").Result;
+}
+"#;
+    assert_eq!(standing(api, 20), ["3 warning", "4 warning"]);
+    assert_eq!(standing(api, 100), ["3 warning", "4 info"]);
+}
+
+#[test]
+fn a_redirect_in_another_member_and_a_fault_that_only_unused_code_gets_to_are_notes_once_shipped() {
+    let api = r#"public class LinksController : Controller
+{
+    public object Go(string next) => Redirect(next);
+    public object Back(string next) => Leave(next.Trim() + "?from=shop");
+    object Leave(string address) => Redirect(address + "&at=1");
+}
+class Legacy
+{
+    void Old(HttpRequest request) => Older(request);
+    void Older(HttpRequest request) => File.Delete(request.Query["name"]);
+}
+"#;
+    assert_eq!(standing(api, 20), ["10 error", "3 warning", "5 warning"]);
+    assert_eq!(standing(api, 100), ["10 info", "3 warning", "5 info"]);
+}
+
+#[test]
+fn a_stored_path_gets_one_note_in_a_whole_application() {
+    let api = r#"public class Upload { public string Name { get; set; } }
+public class FilesController(List<Upload> kept) : Controller
+{
+    public void Keep(string name) => kept.Add(new Upload { Name = name });
+    public void Clear() { foreach (var one in Load()) File.Delete(one.Name); }
+    public void Read() { foreach (var one in Load()) File.ReadAllText(one.Name); }
+    Upload[] Load() => Store.All();
+}
+"#;
+    assert_eq!(standing(api, 20), ["5 lead"]);
+    assert_eq!(standing(api, 100), ["5 info"]);
+}
+
+#[test]
+fn a_page_of_one_owners_rows_needs_no_limit_in_a_whole_application() {
+    let api = |filter: &str| {
+        format!(
+            "public class OrdersController(DbSet<Order> all) : Controller {{ public object Page(int user, int size) => all.Where(one => {filter}).Take(size); }}"
+        )
+    };
+    assert_eq!(standing(&api("one.IsOpen"), 100), ["1 lead"]);
+    assert_eq!(standing(&api("one.UserId == user"), 20), ["1 lead"]);
+    assert_eq!(standing(&api("one.UserId == user"), 100), [""; 0]);
+}
+
+#[test]
+fn webassembly_has_one_thread_and_a_named_pipe_has_no_client() {
+    let found = |package: &str| {
+        let project = format!(r#"<Project><ItemGroup><PackageReference Include="{package}" /></ItemGroup></Project>"#);
+        let code =
+            "class Copier { void Copy(int[] all, List<int> into) => Parallel.ForEach(all, one => into.Add(one)); }";
+        places(&Repo::with(&[("App.csproj", &project), ("Copier.cs", code)]).analyze(&[])).len()
+    };
+    assert_eq!([found("Serilog"), found("Microsoft.AspNetCore.Components.WebAssembly")], [1, 0]);
+
+    let service = "public class Files : Store.StoreBase
+{
+    public override Task<Done> Clear(ClearRequest request, ServerCallContext context) { File.Delete(request.Path); return Done(); }
+    [Entry] void Host(WebApplication app, KestrelServerOptions server) { app.MapGrpcService<Files>(); server.ListenAnyIP(80); }
+}
+";
+    assert_eq!(standing(service, 100), ["3 error"]);
+    assert_eq!(standing(&service.replace("ListenAnyIP(80)", "ListenNamedPipe(name)"), 100), [""; 0]);
+}
+
+#[test]
+fn a_shipped_fault_is_listed_before_other_notes() {
+    let repo = application(100);
+    repo.write("A.cs", "class A { [Entry] void Try() { try { Step(); } catch { } } }");
+    repo.write("B.cs", "class B { [Entry] void Keep(int size) { size = size; } }");
+    let page = repo.run(&["analyze", ".", "--format", "markdown"]).exits(0).stdout;
+    assert!(page.find("self-assignment").unwrap() < page.find("empty-catch").unwrap(), "{page}");
 }

@@ -3,6 +3,7 @@
 use super::App;
 use crate::analysis::semantics::framework::is_among;
 use crate::analysis::semantics::{Expr, Flags, Index, Kind, Type};
+use crate::workspace::projects::Project;
 
 /// A smaller program is mostly a sample or a part, whose users lie elsewhere.
 const FILES: usize = 60;
@@ -10,16 +11,23 @@ const FILES: usize = 60;
 const FILES_OF_PROGRAMS: usize = 10;
 /// A server's host may be a few files, with all else in libraries.
 const ENDPOINTS: usize = 50;
+/// How many methods are looked at on the way to one that is used.
+const CALLERS: u32 = 3;
 
 pub(super) fn is_whole(index: &Index, endpoints: usize) -> bool {
     let product: Vec<usize> =
         (0..index.files.len()).filter(|file| !index.is_test(*file) && !index.is_sample(*file)).collect();
-    let of_programs = product.iter().filter(|file| index.project_of(**file).is_some_and(|own| own.is_program));
-    let of_programs: Vec<&usize> = of_programs.collect();
-    // A window's launcher is a few files too.
-    let has_a_window = of_programs.iter().any(|file| index.project_of(**file).is_some_and(|own| own.is_native_client));
-    let is_a_host = !of_programs.is_empty() && (endpoints >= ENDPOINTS || has_a_window);
-    product.len() >= FILES && (of_programs.len() > FILES_OF_PROGRAMS || is_a_host)
+    let programs = product.iter().filter_map(|file| index.project_of(*file)).filter(|own| own.is_program);
+    // A launcher is a few files, and is built with most of the others.
+    let launches_it = |(project, own): (usize, &Project)| {
+        own.is_program
+            && programs.clone().any(|other| other.path == own.path)
+            && (own.is_native_client
+                || endpoints >= ENDPOINTS
+                || 4 * product.iter().filter(|file| index.is_built_with(project, **file)).count() >= 3 * product.len())
+    };
+    product.len() >= FILES
+        && (programs.clone().count() > FILES_OF_PROGRAMS || index.projects.iter().enumerate().any(launches_it))
 }
 
 impl App {
@@ -28,8 +36,12 @@ impl App {
         self.is_whole && code.index.is_sample(code.file())
     }
 
-    /// Whether code lies in a method of a whole application that nothing names, and that no framework can find.
+    /// Whether code lies in a method of a whole application that only unused code names, and no framework can find.
     pub fn is_unused(&self, code: Expr<'_>) -> bool {
+        self.is_unused_within(code, CALLERS)
+    }
+
+    fn is_unused_within(&self, code: Expr<'_>, methods: u32) -> bool {
         const BY_CONVENTION: &str = "Main Configure ConfigureServices ConfigureContainer Invoke Handle Consume Dispose";
         let method = code.member();
         let is_plain = method.is(Kind::Function)
@@ -38,7 +50,7 @@ impl App {
             && method.attributes().next().is_none()
             && !method.facts().is_razor
             && !is_among(method.verb(), BY_CONVENTION);
-        if !self.is_whole || !is_plain || self.endpoint_around(code).is_some() {
+        if !self.is_whole || methods == 0 || !is_plain || self.endpoint_around(code).is_some() {
             return false;
         }
         // A package's base class, or markup beside a partial class, can call it by its name.
@@ -48,12 +60,6 @@ impl App {
         let mut uses = code.index.entry(code.file(), 0).named(name).chain(code.index.uses_named(name));
         method.own_type().is_some_and(is_known)
             && !is_a_handler
-            && uses.all(|own| own.is(Kind::Function) || method.contains(own))
-    }
-
-    /// Whether a thread that is held here is one that requests or a window wait for. Elsewhere it is a worker's own.
-    pub fn is_waited_on(&self, code: Expr<'_>) -> bool {
-        let is_a_handler = |own: Expr<'_>| own.has(Flags::ASYNC) && own.has_type(|own| own.name == "void");
-        code.function().is_some_and(is_a_handler) || self.public_request_path(code, 4).is_some()
+            && uses.all(|own| own.is(Kind::Function) || method.contains(own) || self.is_unused_within(own, methods - 1))
     }
 }

@@ -27,12 +27,15 @@ pub struct Table {
     pub opens: Patterns,
     pub holds: Patterns,
     pub lends: Patterns,
+    pub may_be_left: Patterns,
     pub fails: Patterns,
     pub calls_back: Patterns,
     pub unpacks: Patterns,
     pub borrows: Patterns,
     pub logs: Patterns,
     pub holds_credentials: Patterns,
+    pub tests_a_password: Patterns,
+    pub limits_attempts: Patterns,
     pub responds: Patterns,
     pub takes_an_action: Patterns,
     pub sql: Weakness,
@@ -55,6 +58,8 @@ pub struct Weakness {
     pub makers: Patterns,
     pub sources: Patterns,
     pub cleaners: Patterns,
+    pub cleaners_once_set_up: Patterns,
+    pub set_up: String,
     pub signs_of_cleaning: Patterns,
     pub guards: Patterns,
     pub looks_past: Patterns,
@@ -63,10 +68,30 @@ pub struct Weakness {
     pub only_at_the_start: bool,
     pub is_for_a_role: bool,
     pub counts_when_saved: bool,
+    pub is_stored_as_it_came: bool,
     pub needs_a_slash: bool,
     pub needs_a_link: bool,
     pub is_often_vetted: bool,
+    pub is_mostly_vetted: bool,
     pub is_numeric: bool,
+}
+
+impl Weakness {
+    /// Whether a sink may get the result of this, whatever went into it.
+    pub fn cleans(&self, value: Expr<'_>) -> bool {
+        self.cleaners.matches(value)
+            || (self.cleaners_once_set_up.matches(value) && value.argument(1).is_some_and(|own| self.is_set_up(own)))
+    }
+
+    /// Options that are made out of sight may be any that the program makes.
+    fn is_set_up(&self, options: Expr<'_>) -> bool {
+        let made = options.origin();
+        let made = made.meant().unwrap_or(made);
+        match made.subtree().any(|own| own.is(Kind::New)) {
+            true => made.mentions(&self.set_up),
+            false => options.index.calls_named(&self.set_up).next().is_some(),
+        }
+    }
 }
 
 /// By a member's name, the types that have it.
@@ -111,6 +136,10 @@ impl Row {
 impl Patterns {
     pub fn has_member(&self, name: &str) -> bool {
         self.0.contains_key(name.strip_suffix("Async").unwrap_or(name))
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
     }
 
     pub fn matches(&self, used: Expr<'_>) -> bool {

@@ -1,10 +1,11 @@
 use super::catches::catches_everything;
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 use crate::analysis::syntax::shapes::is_lambda;
 
 pub const RULE: Rule = Rule {
     id: "async-void",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["S3168", "VSTHRD100", "MA0155"],
     cwe: &[248],
     summary: "An async method returns void.",

@@ -1,10 +1,11 @@
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 use crate::analysis::flow::TABLE;
 use crate::analysis::semantics::Kind;
 
 pub const RULE: Rule = Rule {
     id: "async-void-lambda",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["VSTHRD101", "MA0147"],
     cwe: &[248],
     summary: "An async lambda is passed where nothing awaits it.",

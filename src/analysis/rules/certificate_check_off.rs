@@ -1,9 +1,10 @@
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 use crate::analysis::semantics::Kind;
 
 pub const RULE: Rule = Rule {
     id: "certificate-check-off",
     severity: Severity::Error,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA5359", "S4830", "MA0039"],
     cwe: &[295],
     summary: "Every TLS certificate is accepted.",

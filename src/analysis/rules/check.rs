@@ -168,7 +168,7 @@ impl Candidate {
         let Search::Syntax { confirm, .. } = rule.search else { return };
         found.rule = rule;
         let about = index.entry(file, self.about);
-        let Some(mut verdict) = confirm(about, found).map(|own| own.unless_unused(about, found.app)) else { return };
+        let Some(mut verdict) = confirm(about, found).map(|own| own.in_context(about, found)) else { return };
         if self.only_if_new && verdict.severity.is_none() {
             verdict = Verdict::fault_if_new();
         }

@@ -1,9 +1,10 @@
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 use crate::analysis::semantics::Kind;
 
 pub const RULE: Rule = Rule {
     id: "date-format",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &[],
     cwe: &[],
     summary: "A date's format has a letter in the wrong case.",

@@ -1,9 +1,10 @@
-use super::{Check, Node, Rule, Search, Severity, until_shipped};
+use super::{Check, Node, Rule, Search, Severity, Shipped, in_product};
 use crate::analysis::syntax::Locals;
 
 pub const RULE: Rule = Rule {
     id: "disposed-return",
     severity: Severity::Error,
+    once_shipped: Shipped::IsANote,
     equivalents: &["S2997"],
     cwe: &[672],
     summary: "An object is returned from its own `using`.",
@@ -12,9 +13,8 @@ pub const RULE: Rule = Rule {
     bad: r#"Stream Open() { using var file = File.OpenRead("a"); return file; }"#,
     good: r#"Stream Open() { return File.OpenRead("a"); }"#,
     quiet: "returning a member of the object, and `DataTable`, `DataSet` and `MemoryStream` as such, which keep \
-        their data when they are disposed; and test code. \
-        In a whole application it is a note once it has shipped.",
-    search: Search::Syntax { kinds: &["return_statement"], check, confirm: until_shipped },
+        their data when they are disposed; and test code.",
+    search: Search::Syntax { kinds: &["return_statement"], check, confirm: in_product },
 };
 
 fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {

@@ -1,10 +1,11 @@
 use super::catches::{confirm, is_unexplained_catch_all};
 use super::fallbacks::fallback;
-use super::{Check, Node, Rule, Search, Severity};
+use super::{Check, Node, Rule, Search, Severity, Shipped};
 
 pub const RULE: Rule = Rule {
     id: "empty-catch",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["S2486", "S108", "CA1031", "RCS1075"],
     cwe: &[390],
     summary: "Every exception is caught, and nothing is done.",

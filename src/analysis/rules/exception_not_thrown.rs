@@ -1,8 +1,9 @@
-use super::{Check, Node, Rule, Search, Severity, anywhere};
+use super::{Check, Node, Rule, Search, Severity, Shipped, anywhere};
 
 pub const RULE: Rule = Rule {
     id: "exception-not-thrown",
     severity: Severity::Error,
+    once_shipped: Shipped::Stands,
     equivalents: &["S3984", "CA1806"],
     cwe: &[390],
     summary: "An exception is created and not thrown.",

@@ -22,14 +22,7 @@ pub fn report<'a>(sink: Expr<'a>, weakness: &'a Weakness, what: &str, harm: &str
             if weakness.is_for_a_role && is_a_setting {
                 continue;
             }
-            flow.doubt = flow.doubt.or_else(|| taint::doubt_in_an_application(&flow, weakness, found.app));
-            if is_from_an_archive
-                && flow.doubt.is_none()
-                && found.app.is_whole
-                && found.app.public_request_path(sink, 4).is_none()
-            {
-                flow.doubt = Some(Doubt::Unseen("unless the archive is the program's own update or plugin"));
-            }
+            flow.doubt = taint::doubt_in_an_application(&flow, sink, weakness, found.app);
             let verdict = describe(&flow, what, true, found.app);
             let verdict = if value == given { verdict } else { verdict.with(sink, "it is used here") };
             let verdict = with_its_request(verdict, &flow, found);
@@ -71,14 +64,15 @@ pub fn describe(flow: &Flow<'_>, what: &str, trusts_roles: bool, app: &App) -> V
         Some(Doubt::Privileged) if trusts_roles => {
             Verdict::lead(format!("{from} reaches {what} unchecked. Is every such caller meant to have that power?"))
         }
-        Some(Doubt::OneSegment) => Verdict::lead(format!(
-            "{from} reaches {what}, and can hold a `\\` though no `/`. Is it checked, or is the server never Windows?"
-        )),
+        Some(Doubt::Remote(_)) => Verdict::note(),
         Some(Doubt::Unseen(_)) => Verdict::fault_if_new(),
         Some(Doubt::Privileged) if app.is_whole => Verdict::fault_if_new(),
         Some(Doubt::Privileged) | None => Verdict::fault(),
     };
-    let unless = if let Some(Doubt::Unseen(why)) = flow.doubt { format!(", {why}") } else { String::new() };
+    let unless = match flow.doubt {
+        Some(Doubt::Unseen(why) | Doubt::Remote(why)) => format!(", {why}"),
+        _ => String::new(),
+    };
     with_steps(verdict.saying(format!("It comes from {from}{unless}")), flow)
 }
 

@@ -1,10 +1,11 @@
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 use crate::analysis::semantics::Kind;
 use crate::text::count;
 
 pub const RULE: Rule = Rule {
     id: "format-argument-missing",
     severity: Severity::Error,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA2241", "S2275"],
     cwe: &[685],
     summary: "A format string refers to an argument that is not there.",

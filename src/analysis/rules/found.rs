@@ -1,6 +1,6 @@
 //! What a rule makes of a place once all files are in view, and the findings that come of that.
 
-use super::Rule;
+use super::{Rule, Shipped};
 use crate::analysis::app::App;
 use crate::analysis::flow::Weakness;
 use crate::analysis::semantics::Expr;
@@ -45,7 +45,7 @@ impl Verdict {
         Self { matters_if_new: true, ..Self::note() }
     }
 
-    /// For what maintainers mostly leave alone in an application that runs well with it.
+    /// For a case that maintainers mostly leave alone, of a rule whose other faults stand.
     pub fn fault_until_shipped(app: &App) -> Self {
         if app.is_whole { Self::fault_if_new() } else { Self::fault() }
     }
@@ -65,10 +65,11 @@ impl Verdict {
         Self { matters_if_unused: true, ..self }
     }
 
-    /// A fault in code that nothing uses, or in an application's samples, harms nobody yet.
-    pub(super) fn unless_unused(self, at: Expr<'_>, app: &App) -> Self {
-        let is_a_fault = self.severity.is_none() && self.question.is_none() && !self.matters_if_unused;
-        if is_a_fault && (app.is_beside_it(at) || (!self.is_a_flow && app.is_unused(at))) {
+    /// What a whole application has shipped harms nobody yet in a sample or in code that nothing uses.
+    pub(super) fn in_context(self, at: Expr<'_>, found: &Found<'_>) -> Self {
+        let is_idle = || !self.matters_if_unused && (found.app.is_beside_it(at) || found.app.is_unused(at));
+        let is_a_fault = self.severity.is_none() && self.question.is_none();
+        if is_a_fault && found.app.is_whole && (found.rule.once_shipped == Shipped::IsANote || is_idle()) {
             Self { severity: Some(Severity::Info), matters_if_new: true, ..self }
         } else {
             self
@@ -158,7 +159,7 @@ impl<'a> Found<'a> {
             subject: Some(Subject::Entry(at.id())),
             ..Finding::default()
         };
-        self.complete(finding, &at.code(4), verdict.unless_unused(at, self.app));
+        self.complete(finding, &at.code(4), verdict.in_context(at, self));
     }
 
     pub fn complete(&mut self, draft: Finding, code: &str, verdict: Verdict) {

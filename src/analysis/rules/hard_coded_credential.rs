@@ -1,9 +1,10 @@
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 use crate::analysis::secrets::{Telling, is_label};
 
 pub const RULE: Rule = Rule {
     id: "hard-coded-credential",
     severity: Severity::Error,
+    once_shipped: Shipped::Stands,
     equivalents: &["S2068", "S6418"],
     cwe: &[798],
     summary: "A password, key or token is written in the source or in a settings file.",

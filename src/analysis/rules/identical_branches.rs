@@ -1,8 +1,9 @@
-use super::{Check, Node, Rule, Search, Severity, in_product};
+use super::{Check, Node, Rule, Search, Severity, Shipped, in_product};
 
 pub const RULE: Rule = Rule {
     id: "identical-branches",
     severity: Severity::Info,
+    once_shipped: Shipped::IsANote,
     equivalents: &["S3923", "MA0140"],
     cwe: &[1164],
     summary: "Every branch of a condition does the same.",

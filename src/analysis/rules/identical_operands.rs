@@ -1,8 +1,9 @@
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 
 pub const RULE: Rule = Rule {
     id: "identical-operands",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &["S1764", "CS1718"],
     cwe: &[480],
     summary: "Both sides of an operator are the same.",
@@ -11,8 +12,7 @@ pub const RULE: Rule = Rule {
     bad: "bool Same(Point a, Point b) => a.X == b.X && a.Y == a.Y;",
     good: "bool Same(Point a, Point b) => a.X == b.X && a.Y == b.Y;",
     quiet: "`+`, `*` and shifts; calls, which may give two results; literals; `x != x` on floating-point numbers; \
-        and test code. \
-        In a whole application, anything but a comparison is a note once it has shipped.",
+        and test code.",
     search: Search::Syntax { kinds: &["binary_expression"], check, confirm },
 };
 
@@ -37,11 +37,8 @@ fn check<'a>(expression: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     Some(())
 }
 
-fn confirm<'a>(operand: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
+fn confirm<'a>(operand: Expr<'a>, _: &mut Found<'a>) -> Option<Verdict> {
     let tests_for_nan = matches!(operand.parent()?.name(), "==" | "!=")
         && operand.has_type(|own| matches!(own.name, "double" | "float"));
-    // A repeated test is only needless, and a formula may be spelled out for its form.
-    let compares = matches!(operand.parent()?.name(), "==" | "!=" | "<" | ">" | "<=" | ">=");
-    let verdict = Verdict::fault_until_shipped_unless(compares, found.app);
-    (!operand.is_test() && !tests_for_nan).then_some(verdict)
+    (!operand.is_test() && !tests_for_nan).then(Verdict::fault)
 }

@@ -1,9 +1,10 @@
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 use crate::analysis::syntax::shapes::starts_with_word;
 
 pub const RULE: Rule = Rule {
     id: "ignored-read-count",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &["CA2022", "S2674"],
     cwe: &[252],
     summary: "The count that `Stream.Read` returns is ignored.",
@@ -13,8 +14,7 @@ pub const RULE: Rule = Rule {
     good: "void Load(Stream data, byte[] header) { data.ReadExactly(header); }",
     quiet: "`MemoryStream`, a private method's parameter in a type that creates one, \
             a receiver that is not known to be a stream, and test code. A read after a check of the stream's \
-            `Length`, or in a test of a format such as `IsGzip`, is listed as dropped. It is a note for a file or a plain `Stream`. \
-        In a whole application it is a note once it has shipped.",
+            `Length`, or in a test of a format such as `IsGzip`, is listed as dropped. It is a note for a file or a plain `Stream`.",
     search: Search::Syntax { kinds: &["expression_statement"], check, confirm },
 };
 
@@ -46,15 +46,11 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     Some(())
 }
 
-fn confirm<'a>(statement: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
+fn confirm<'a>(statement: Expr<'a>, _: &mut Found<'a>) -> Option<Verdict> {
     let stream = statement.unawaited().receiver().filter(|_| !statement.is_test())?;
     let stream = stream.origin().type_of().or_else(|| stream.type_of()).filter(|own| may_read_short(own.name))?;
     // A local file all but always fills the buffer, and a plain `Stream` is mostly a file or in memory.
-    Some(if matches!(stream.name, "FileStream" | "Stream") {
-        Verdict::note()
-    } else {
-        Verdict::fault_until_shipped(found.app)
-    })
+    Some(Verdict::fault_if(!matches!(stream.name, "FileStream" | "Stream")))
 }
 
 /// The streams of COM and WinRT are no `Stream`, and give their count another way.

@@ -1,10 +1,11 @@
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 use crate::analysis::semantics::Kind;
 use crate::analysis::semantics::framework::{STRING_COPIES, is_among};
 
 pub const RULE: Rule = Rule {
     id: "ignored-result",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA1806", "S2201", "MA0060"],
     cwe: &[252],
     summary: "The result of a method that changes nothing is thrown away.",

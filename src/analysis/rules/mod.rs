@@ -88,6 +88,7 @@ pub static FILE_RULES: &[Rule] = &[
 pub struct Rule {
     pub id: &'static str,
     pub severity: Severity,
+    pub once_shipped: Shipped,
     /// The ids of other analyzers' rules for the same fault. Suppressing one suppresses this rule.
     pub equivalents: &'static [&'static str],
     /// The weaknesses that its findings are cases of.
@@ -101,6 +102,15 @@ pub struct Rule {
     /// What looks like the fault and is not reported.
     pub quiet: &'static str,
     pub search: Search,
+}
+
+/// What becomes of a rule's fault in a whole application, when no change brings it and no baseline lacks it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shipped {
+    /// It keeps its severity, except where the rule says otherwise.
+    Stands,
+    /// Maintainers would mend fewer than four in five: the application has run well with it.
+    IsANote,
 }
 
 /// How a rule finds its faults. A function returns an `Option` of nothing only so that it can give up with `?`.
@@ -132,11 +142,6 @@ fn in_product<'a>(code: Expr<'a>, _: &mut Found<'a>) -> Option<Verdict> {
     (!code.is_test()).then(Verdict::fault)
 }
 
-/// For a slip that a running application would have shown by now, if it mattered.
-fn until_shipped<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
-    (!code.is_test()).then(|| Verdict::fault_until_shipped(found.app))
-}
-
 impl Rule {
     /// A finding of this rule about some code.
     pub fn completed(&self, draft: Finding, code: &str) -> Finding {
@@ -160,9 +165,13 @@ impl Rule {
             format!(" Also answers to {}.", self.equivalents.join(", "))
         };
         let weaknesses: String = self.cwe.iter().map(|number| format!(" CWE-{number}.")).collect();
+        let shipped = match self.once_shipped {
+            Shipped::Stands => "",
+            Shipped::IsANote => " In a whole application it is a note once it has shipped.",
+        };
         let language = if bad.starts_with('<') { "xml" } else { "csharp" };
         format!(
-            "## {id}\n\n{summary} Severity: {severity}.{weaknesses}{also}\n\n{why}\n\n```{language}\n{bad}\n```\n\n{fix}\n\n```{language}\n{good}\n```\n\nNot reported: {quiet}\n"
+            "## {id}\n\n{summary} Severity: {severity}.{weaknesses}{also}{shipped}\n\n{why}\n\n```{language}\n{bad}\n```\n\n{fix}\n\n```{language}\n{good}\n```\n\nNot reported: {quiet}\n"
         )
     }
 }

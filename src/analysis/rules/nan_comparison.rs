@@ -1,8 +1,9 @@
-use super::{Check, Node, Rule, Search, Severity, anywhere};
+use super::{Check, Node, Rule, Search, Severity, Shipped, anywhere};
 
 pub const RULE: Rule = Rule {
     id: "nan-comparison",
     severity: Severity::Error,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA2242", "S2688", "MA0082"],
     cwe: &[1077],
     summary: "A number is compared with NaN.",

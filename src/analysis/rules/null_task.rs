@@ -1,10 +1,11 @@
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 use crate::analysis::semantics::{Flags, Kind};
 use crate::analysis::syntax::shapes::returns_task;
 
 pub const RULE: Rule = Rule {
     id: "null-task",
     severity: Severity::Error,
+    once_shipped: Shipped::IsANote,
     equivalents: &["S4586", "VSTHRD114", "MA0022", "RCS1210"],
     cwe: &[476],
     summary: "A method returns null in place of a task.",
@@ -12,8 +13,7 @@ pub const RULE: Rule = Rule {
     fix: "Return `Task.CompletedTask`, or `Task.FromResult` of null.",
     bad: "Task<User> Find(int id) { return null; }",
     good: "Task<User> Find(int id) { return Task.FromResult<User>(null); }",
-    quiet: "a return type of `Task?`, async methods, the returns of a nested lambda, and test code. \
-        In a whole application it is a note once it has shipped.",
+    quiet: "a return type of `Task?`, async methods, the returns of a nested lambda, and test code.",
     search: Search::Syntax {
         kinds: &["null_literal", "default_expression", "conditional_access_expression"],
         check,
@@ -43,9 +43,9 @@ fn check<'a>(null: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     Some(())
 }
 
-fn confirm<'a>(null: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
+fn confirm<'a>(null: Expr<'a>, _: &mut Found<'a>) -> Option<Verdict> {
     let is_a_result =
         !null.and_ancestors().take_while(|outer| !outer.is(Kind::Return)).any(|own| own.has(Flags::CONDITION));
     let task = null.function()?.written_type().filter(|own| own.is_framework(&["Task"]) && !own.is_nullable);
-    (is_a_result && task.is_some() && !null.is_test()).then(|| Verdict::fault_until_shipped(found.app))
+    (is_a_result && task.is_some() && !null.is_test()).then(Verdict::fault)
 }

@@ -1,10 +1,11 @@
 use super::database::{may_run_a_query, reaches_a_database};
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 use crate::analysis::syntax::shapes::is_function;
 
 pub const RULE: Rule = Rule {
     id: "query-in-loop",
     severity: Severity::Info,
+    once_shipped: Shipped::Stands,
     equivalents: &[],
     cwe: &[1073],
     summary: "The database is queried once for each item of a loop.",

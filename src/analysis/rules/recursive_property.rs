@@ -1,8 +1,9 @@
-use super::{Check, Expr, Found, Kind, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Kind, Node, Rule, Search, Severity, Shipped, Verdict};
 
 pub const RULE: Rule = Rule {
     id: "recursive-property",
     severity: Severity::Error,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA2011", "S2190"],
     cwe: &[674],
     summary: "A property uses itself where it should use its field.",

@@ -1,8 +1,9 @@
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Node, Rule, Search, Severity, Shipped, anywhere};
 
 pub const RULE: Rule = Rule {
     id: "repeated-condition",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &["S1862"],
     cwe: &[570],
     summary: "An `else if` repeats an earlier condition.",
@@ -10,8 +11,8 @@ pub const RULE: Rule = Rule {
     fix: "Correct the condition that was copied.",
     bad: "int Rate(int kind) { if (kind == 1) return 5; else if (kind == 1) return 7; return 0; }",
     good: "int Rate(int kind) { if (kind == 1) return 5; else if (kind == 2) return 7; return 0; }",
-    quiet: "conditions with calls or other side effects. In a whole application it is a note once it has shipped.",
-    search: Search::Syntax { kinds: &["if_statement"], check, confirm },
+    quiet: "conditions with calls or other side effects.",
+    search: Search::Syntax { kinds: &["if_statement"], check, confirm: anywhere },
 };
 
 fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
@@ -28,8 +29,4 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
         format!("This branch never runs: {} is already tested above", check.quote(first)),
     );
     Some(())
-}
-
-fn confirm<'a>(_: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
-    Some(Verdict::fault_until_shipped(found.app))
 }

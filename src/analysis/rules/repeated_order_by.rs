@@ -1,8 +1,9 @@
-use super::{Check, Node, Rule, Search, Severity, until_shipped};
+use super::{Check, Node, Rule, Search, Severity, Shipped, in_product};
 
 pub const RULE: Rule = Rule {
     id: "repeated-order-by",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &["S3169", "MA0030"],
     cwe: &[],
     summary: "`OrderBy` follows `OrderBy`.",
@@ -10,9 +11,8 @@ pub const RULE: Rule = Rule {
     fix: "Use `ThenBy` for the second key.",
     bad: "object Sort(IQueryable<User> users) => users.OrderBy(u => u.Last).OrderBy(u => u.First);",
     good: "object Sort(IQueryable<User> users) => users.OrderBy(u => u.Last).ThenBy(u => u.First);",
-    quiet: "sorts with another operator between them, such as `Take`, a key that is a column's name, and test code. \
-        In a whole application it is a note once it has shipped, since its users have seen that order.",
-    search: Search::Syntax { kinds: &["invocation_expression"], check, confirm: until_shipped },
+    quiet: "sorts with another operator between them, such as `Take`, a key that is a column's name, and test code.",
+    search: Search::Syntax { kinds: &["invocation_expression"], check, confirm: in_product },
 };
 
 fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {

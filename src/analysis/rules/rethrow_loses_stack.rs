@@ -1,10 +1,11 @@
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 use crate::analysis::semantics::Flags;
 use crate::analysis::syntax::shapes::is_function;
 
 pub const RULE: Rule = Rule {
     id: "rethrow-loses-stack",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &["CA2200", "S3445", "MA0027"],
     cwe: &[],
     summary: "A caught exception is thrown again by name.",
@@ -13,7 +14,7 @@ pub const RULE: Rule = Rule {
     bad: "void Save() { try { Write(); } catch (IOException e) { Log(e); throw e; } }",
     good: "void Save() { try { Write(); } catch (IOException e) { Log(e); throw; } }",
     quiet: "an exception that is wrapped in a new one, and a variable that was assigned another. It is a note \
-        under `#if`, which is mostly for the debugger, and in a whole application once it has shipped.",
+        under `#if`, which is mostly for the debugger.",
     search: Search::Syntax { kinds: &["throw_statement"], check, confirm },
 };
 
@@ -32,6 +33,6 @@ fn check<'a>(statement: Node<'a>, check: &mut Check<'a>) -> Option<()> {
     Some(())
 }
 
-fn confirm<'a>(statement: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
-    Some(if statement.has(Flags::SOME_BUILDS) { Verdict::note() } else { Verdict::fault_until_shipped(found.app) })
+fn confirm<'a>(statement: Expr<'a>, _: &mut Found<'a>) -> Option<Verdict> {
+    Some(Verdict::fault_if(!statement.has(Flags::SOME_BUILDS)))
 }

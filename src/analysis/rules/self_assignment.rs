@@ -1,9 +1,9 @@
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
-use crate::analysis::semantics::{Flags, Kind};
+use super::{Check, Node, Rule, Search, Severity, Shipped, in_product};
 
 pub const RULE: Rule = Rule {
     id: "self-assignment",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &["CS1717", "CA2245", "S1656"],
     cwe: &[1164],
     summary: "Something is assigned to itself.",
@@ -12,9 +12,8 @@ pub const RULE: Rule = Rule {
     bad: "int size; void Resize(int size) { size = size; }",
     good: "int size; void Resize(int size) { this.size = size; }",
     quiet: "initializers, where the two sides belong to different objects; an indexer, or a property with a comment or \
-        a setter that calls something; three or more of one object's properties; and test code. \
-        Outside a constructor, anything but a parameter in a whole application is a note once it has shipped.",
-    search: Search::Syntax { kinds: &["assignment_expression"], check, confirm },
+        a setter that calls something; three or more of one object's properties; and test code.",
+    search: Search::Syntax { kinds: &["assignment_expression"], check, confirm: in_product },
 };
 
 fn check<'a>(assignment: Node<'a>, check: &mut Check<'a>) -> Option<()> {
@@ -69,11 +68,4 @@ fn reruns_a_setter(target: Node<'_>) -> bool {
         members.filter(|member| member.is("property_declaration") && member.field_text("name") == target.text());
     declared
         .any(|property| !property.contains(target) && property.subtree().any(|node| node.is("invocation_expression")))
-}
-
-fn confirm<'a>(assignment: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
-    // A parameter beside a field of its name shows what was meant. Anything else that keeps its value is mostly a leftover.
-    let is_a_parameter = assignment.child(0)?.declaration().is_some_and(|own| own.is(Kind::Parameter));
-    let is_a_mix_up = assignment.member().has(Flags::CONSTRUCTOR) || is_a_parameter;
-    (!assignment.is_test()).then(|| Verdict::fault_until_shipped_unless(is_a_mix_up, found.app))
 }

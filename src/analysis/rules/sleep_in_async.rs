@@ -1,8 +1,9 @@
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 
 pub const RULE: Rule = Rule {
     id: "sleep-in-async",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA1849", "S4462", "MA0042", "VSTHRD103"],
     cwe: &[],
     summary: "`Thread.Sleep` is called in async code.",

@@ -1,5 +1,5 @@
 use super::flows::describe;
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 use crate::analysis::flow::{Piece, TABLE};
 use crate::analysis::semantics::{Flags, Kind, framework};
 use crate::analysis::taint;
@@ -7,6 +7,7 @@ use crate::analysis::taint;
 pub const RULE: Rule = Rule {
     id: "sql-injection",
     severity: Severity::Error,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA2100", "S2077", "S3649", "EF1002", "CA3001"],
     cwe: &[89],
     summary: "A string from outside is pasted into SQL as a value.",

@@ -1,9 +1,10 @@
 use super::catches::{confirm, is_unexplained_catch_all};
-use super::{Check, Node, Rule, Search, Severity};
+use super::{Check, Node, Rule, Search, Severity, Shipped};
 
 pub const RULE: Rule = Rule {
     id: "swallowed-exception",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA1031", "S2221", "S2486"],
     cwe: &[390],
     summary: "Every exception is turned into a default value.",

@@ -1,9 +1,10 @@
 use super::database::{may_reach_a_database, reaches_a_database};
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 
 pub const RULE: Rule = Rule {
     id: "sync-database-call",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &["CA1849", "S6966", "VSTHRD103", "MA0042"],
     cwe: &[],
     summary: "Async code waits for the database with a blocking call.",
@@ -13,8 +14,7 @@ pub const RULE: Rule = Rule {
     good: "async Task Save(DbContext db) { await Check(); await db.SaveChangesAsync(); }",
     quiet: "a receiver that is not known to be Entity Framework or ADO.NET, code that cannot await (inside a `lock` \
         or a plain lambda), a member that offers the async form too, migrations, seeders and test code. It is a note where the \
-        only database is SQLite, and in a web application where no request gets there, or only a privileged one. \
-        In a whole application it is a note once it has shipped.",
+        only database is SQLite, and in a web application where no request gets there, or only a privileged one.",
     search: Search::Syntax { kinds: &["invocation_expression"], check, confirm },
 };
 
@@ -38,17 +38,10 @@ fn confirm<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     }
     // A held thread does harm where many are held at once.
     let Some((endpoint, _)) = found.app.public_request_path(call, 4) else {
-        return Some(if found.app.endpoints.is_empty() {
-            Verdict::fault_until_shipped(found.app)
-        } else {
-            Verdict::note()
-        });
+        return Some(Verdict::fault_if(found.app.endpoints.is_empty()));
     };
-    let verdict = Verdict::fault_until_shipped(found.app);
-    Some(
-        verdict
-            .with(call.index.at(endpoint.place), format!("each request to {} holds a thread there", endpoint.title())),
-    )
+    let note = format!("each request to {} holds a thread there", endpoint.title());
+    Some(Verdict::fault().with(call.index.at(endpoint.place), note))
 }
 
 /// SQLite has no asynchronous input and output, so its `…Async` methods block too.

@@ -1,10 +1,11 @@
-use super::{Check, Expr, Found, Kind, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Kind, Node, Rule, Search, Severity, Shipped, Verdict};
 use crate::analysis::semantics::Flags;
 use crate::analysis::syntax::shapes::first_parameter_of;
 
 pub const RULE: Rule = Rule {
     id: "sync-over-async",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA1849", "S4462", "VSTHRD002", "VSTHRD103", "MA0042", "MA0045", "xUnit1031"],
     cwe: &[833],
     summary: "A thread blocks on a task.",
@@ -17,7 +18,8 @@ pub const RULE: Rule = Rule {
             complete (awaited, waited for, tested, or passed to `ContinueWith`), `Main`, and `Task.Run(…)` itself; and, unless the team has \
             set a severity, test code. It is a note unless it is in async code or on the path of a request that needs no role, and for a \
             wait with a time limit, for a callee that never waits, and in what only the entry point calls. \
-        In a whole application's background work, and for what it reads from memory, it is a note once it has shipped.",
+        In a whole application it is a note once it has shipped, unless it is in async code that such a request gets to, \
+        and waits for more than what is in memory.",
     search: Search::Syntax { kinds: &["member_access_expression", "member_binding_expression"], check, confirm },
 };
 
@@ -76,7 +78,8 @@ fn confirm<'a>(task: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
         return Some(Verdict::fault_if_new());
     }
     if task.can_await() && !task.is_test() {
-        return Some(Verdict::fault_until_shipped_unless(found.app.is_waited_on(task), found.app));
+        let is_served = || found.app.public_request_path(task, 4).is_some();
+        return Some(Verdict::fault_until_shipped_unless(found.app.is_whole && is_served(), found.app));
     }
     // A blocking twin of an async method is there for those who cannot await.
     let is_a_twin = task.name().strip_suffix("Async") == Some(task.member().name());
@@ -89,7 +92,7 @@ fn confirm<'a>(task: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     } else if let Some((endpoint, _)) =
         found.app.public_request_path(task, usize::from(!is_a_twin && serves_only_requests()))
     {
-        Verdict::fault()
+        Verdict::fault_until_shipped(found.app)
             .with(task.index.at(endpoint.place), format!("each request to {} holds a thread there", endpoint.title()))
     } else {
         Verdict::note()

@@ -1,10 +1,11 @@
 use super::disposed_return::is_disposed_on_return;
-use super::{Check, Node, Rule, Search, Severity, in_product};
+use super::{Check, Node, Rule, Search, Severity, Shipped, in_product};
 use crate::analysis::syntax::shapes::returns_task;
 
 pub const RULE: Rule = Rule {
     id: "task-outlives-using",
     severity: Severity::Error,
+    once_shipped: Shipped::IsANote,
     equivalents: &["MA0100", "CA2025", "RCS1229"],
     cwe: &[672],
     summary: "A task is returned from inside the `using` of something that it needs.",

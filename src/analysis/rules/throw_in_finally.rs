@@ -1,9 +1,10 @@
-use super::{Check, Node, Rule, Search, Severity, until_shipped};
+use super::{Check, Node, Rule, Search, Severity, Shipped, in_product};
 use crate::analysis::syntax::shapes::is_function;
 
 pub const RULE: Rule = Rule {
     id: "throw-in-finally",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &["CA2219", "S1163", "MA0072"],
     cwe: &[584],
     summary: "A `finally` block throws.",
@@ -11,9 +12,8 @@ pub const RULE: Rule = Rule {
     fix: "Move the check after the `try` statement, or log and go on.",
     bad: "void Save() { try { Write(); } finally { if (!Close()) throw new IOException(); } }",
     good: r#"void Save() { try { Write(); } finally { if (!Close()) Log("still open"); } }"#,
-    quiet: "an exception that is caught inside the same block, a bare `throw;`, and test code. \
-        In a whole application it is a note once it has shipped.",
-    search: Search::Syntax { kinds: &["throw_statement", "throw_expression"], check, confirm: until_shipped },
+    quiet: "an exception that is caught inside the same block, a bare `throw;`, and test code.",
+    search: Search::Syntax { kinds: &["throw_statement", "throw_expression"], check, confirm: in_product },
 };
 
 fn check<'a>(throw: Node<'a>, check: &mut Check<'a>) -> Option<()> {

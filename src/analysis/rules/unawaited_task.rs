@@ -1,10 +1,11 @@
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 use crate::analysis::semantics::{Flags, Kind};
 use crate::analysis::syntax::shapes::returns_task;
 
 pub const RULE: Rule = Rule {
     id: "unawaited-task",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["CS4014", "VSTHRD110", "MA0134", "CA2012"],
     cwe: &[252],
     summary: "A task is started and dropped.",

@@ -1,9 +1,10 @@
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 use crate::analysis::semantics::Kind;
 
 pub const RULE: Rule = Rule {
     id: "unsafe-deserialization",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA2300", "CA2326", "S5773", "SYSLIB0011"],
     cwe: &[502],
     summary: "The data chooses which types are created.",

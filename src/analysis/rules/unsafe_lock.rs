@@ -1,9 +1,10 @@
-use super::{Check, Expr, Found, Node, Rule, Search, Severity, Verdict};
+use super::{Check, Expr, Found, Node, Rule, Search, Severity, Shipped, Verdict};
 use crate::analysis::semantics::Kind;
 
 pub const RULE: Rule = Rule {
     id: "unsafe-lock",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA2002", "S2551", "S2445", "MA0064"],
     cwe: &[412],
     summary: "A lock is taken on something that other code can lock, or that nobody else can.",

@@ -1,8 +1,9 @@
-use super::{Check, Node, Rule, Search, Severity, in_product};
+use super::{Check, Node, Rule, Search, Severity, Shipped, in_product};
 
 pub const RULE: Rule = Rule {
     id: "weak-cryptography",
     severity: Severity::Info,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA5350", "CA5351", "S4790", "S5547"],
     cwe: &[327],
     summary: "A broken cipher is used, or a fast hash guards a password.",

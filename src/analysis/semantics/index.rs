@@ -157,6 +157,11 @@ impl Index {
         self.project_of[a].zip(self.project_of[b]).is_none_or(|(a, b)| self.reach.meet(a, b))
     }
 
+    /// Whether a project is built with a file's code, its own or through its references.
+    pub fn is_built_with(&self, project: usize, file: usize) -> bool {
+        self.project_of[file].is_some_and(|own| self.reach.sees(project, own))
+    }
+
     /// All declarations of a type, of which a partial one has several.
     pub fn parts(&self, id: TypeId) -> Vec<TypeId> {
         let own = self.outline(id);

@@ -11,23 +11,48 @@ use crate::analysis::semantics::{Expr, Kind};
 const FILES: usize = 2;
 const STEPS: usize = 6;
 
-pub fn doubt_in_an_application<'a>(flow: &Flow<'a>, weakness: &Weakness, app: &App) -> Option<Doubt<'a>> {
-    let source = app.is_whole.then_some(flow.steps[0])?;
+/// The doubt about a flow to a sink, with what a whole application adds to it.
+pub fn doubt_in_an_application<'a>(
+    flow: &Flow<'a>,
+    sink: Expr<'_>,
+    weakness: &Weakness,
+    app: &App,
+) -> Option<Doubt<'a>> {
+    match flow.doubt {
+        _ if !app.is_whole => flow.doubt,
+        // Its fields join ways that no one value takes, and most of what it stores has been checked.
+        Some(Doubt::Stored) if !weakness.is_stored_as_it_came => {
+            Some(Doubt::Remote("if it is stored unchecked and read here"))
+        }
+        None => first_doubt(flow, sink, weakness, app),
+        doubt => doubt,
+    }
+}
+
+fn first_doubt<'a>(flow: &Flow<'a>, sink: Expr<'_>, weakness: &Weakness, app: &App) -> Option<Doubt<'a>> {
+    let source = flow.steps[0];
     let is_a_segment =
         |own: &Endpoint| source.is(Kind::Parameter) && own.route.contains(&format!("{{{}}}", source.name()));
     let files = || flow.steps.iter().map(|step| step.file()).collect::<FxHashSet<_>>().len();
     Some(match flow.endpoint {
         // Many an application is there to call what its users name.
         Some(own) if weakness.is_for_a_role && !own.access.is_open() => Doubt::Privileged,
-        Some(own) if weakness.needs_a_slash && is_a_segment(own) => Doubt::OneSegment,
+        Some(own) if weakness.needs_a_slash && is_a_segment(own) => {
+            Doubt::Remote("which can hold a `\\` though no `/`, if the server runs on Windows")
+        }
         Some(own) if weakness.is_for_a_role && !declares_authorization(own, source, app) => {
             Doubt::Unseen("unless other code lets only trusted callers in")
         }
         _ if weakness.needs_a_link && is_only_posted(flow, app) => {
             Doubt::Unseen("if a link or another site's form can choose what is posted")
         }
-        _ if weakness.is_often_vetted && flow.steps.len() > STEPS && files() > FILES => {
+        _ if (weakness.is_often_vetted && flow.steps.len() > STEPS && files() > FILES)
+            || (weakness.is_mostly_vetted && flow.steps.iter().any(|own| own.member() != source.member())) =>
+        {
             Doubt::Unseen("unless it is checked beside its way")
+        }
+        _ if weakness.sources.matches(source) && app.public_request_path(sink, 4).is_none() => {
+            Doubt::Unseen("unless the archive is the program's own update or plugin")
         }
         _ => return None,
     })

@@ -47,11 +47,11 @@ pub enum Doubt<'a> {
     Stored,
     /// Only a caller with a role, a policy or a key can send it.
     Privileged,
-    /// It is one segment of a route, which holds no `/`.
-    OneSegment,
     /// A whole application has run with it, and may be safe for a reason that code does not see. This ends the
     /// sentence that names the source.
     Unseen(&'static str),
+    /// The same, where harm is too seldom to stop a change or to ask about.
+    Remote(&'static str),
 }
 
 /// The search's state on one way back.
@@ -160,11 +160,12 @@ impl<'a> Search<'a> {
     }
 
     fn arrive(&mut self, way: Way<'a>, endpoint: Option<&'a Endpoint>) {
-        // A gRPC service that no web host maps is a desktop program's pipe to itself.
+        // A gRPC service that no web host maps to a port is a desktop program's pipe to itself.
+        let is_called = |name| way.trail[0].index.calls_named(name).next().is_some();
         let is_a_pipe = |endpoint: &Endpoint| {
             endpoint.method == "GRPC"
                 && self.app.is_whole
-                && way.trail[0].index.calls_named("MapGrpcService").next().is_none()
+                && (!is_called("MapGrpcService") || is_called("ListenNamedPipe"))
         };
         if endpoint.is_some_and(is_a_pipe) {
             return;

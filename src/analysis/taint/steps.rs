@@ -12,7 +12,7 @@ impl<'a> Search<'a> {
         if is_read && way.path.is_empty() && !self.weakness.is_numeric && holds_no_text(value) {
             return;
         }
-        if self.weakness.cleaners.matches(value) {
+        if self.weakness.cleans(value) {
             return;
         }
         if TABLE.sources.matches(value) || self.weakness.sources.matches(value) {

@@ -1,5 +1,5 @@
 use crate::analysis::app::{App, Lifetime, Service};
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::framework::is_among;
 use crate::analysis::semantics::{Expr, Flags, Index, Kind, Type, framework};
 use crate::finding::Severity;
@@ -7,6 +7,7 @@ use crate::finding::Severity;
 pub const RULE: Rule = Rule {
     id: "captive-dependency",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &[],
     cwe: &[664],
     summary: "A singleton or a middleware takes a scoped service, itself or through transient ones.",
@@ -17,8 +18,7 @@ pub const RULE: Rule = Rule {
     good: "class Jobs(Store store) { } class Store { } void Set(IServiceCollection all) => all.AddScoped<Store>().AddScoped<Jobs>();",
     quiet: "a service that is registered with another lifetime too, or in another program, and desktop and mobile \
         programs, which have one scope; of what Autofac makes for each scope, all but a context. It is a note for a snapshot of options, and a lead where the singleton or its \
-        factory asks a provider for the service. \
-        In a whole application it is a note once it has shipped.",
+        factory asks a provider for the service.",
     search: Search::Map(search),
 };
 
@@ -59,7 +59,7 @@ fn report<'a>(singleton: &str, asked: Vec<(Expr<'a>, Type<'a>)>, registered: Exp
             format!("The singleton `{singleton}` keeps one `{held}` for ever{through}, though that is scoped");
         let verdict = match place.is(Kind::Parameter) {
             true if held == "IOptionsSnapshot" => Verdict::note(),
-            true => Verdict::fault_until_shipped(found.app),
+            true => Verdict::fault(),
             false if held == "IOptionsSnapshot" => continue,
             false => Verdict::lead(format!(
                 "The singleton `{singleton}` asks for the scoped `{held}`. Is the provider a scope's?"

@@ -2,13 +2,14 @@ mod never_equal;
 mod never_null;
 
 use crate::analysis::flow::Guard;
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Flags, Kind, Type, framework};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "constant-condition",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA1508", "S2583", "S2589", "S3981"],
     cwe: &[570, 571],
     summary: "A condition is always true, or always false.",
@@ -17,8 +18,8 @@ pub const RULE: Rule = Rule {
     bad: "bool IsOpen(int state) => state != 1 || state != 2;",
     good: "bool IsOpen(int state) => state != 1 && state != 2;",
     quiet: "a value that may have changed in between, and code under `#if`. It is a note where the test is only \
-        needless. In a whole application, a test of a count, a test for \
-        null and a repeated test are notes once they have shipped, unless a task is tested in place of its result. \
+        needless. In a whole application, a test of a count or for null, a repeated test, a value that is held against two \
+        others and `?? false &&` are notes once they have shipped, unless a task is tested in place of its result. \
         A test of a query's list for null is a note.",
     search: Search::Bodies { kinds: &[Kind::Binary, Kind::If, Kind::Is, Kind::Call], check },
 };
@@ -35,14 +36,14 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         return Some(());
     }
     let (left, right) = (test.child(0)?, test.child(1)?);
-    // Where a test for something missing can never succeed, the code has mostly run well without it.
+    // Where a part of a condition does nothing, the code has mostly run well without it.
     let slip = Verdict::fault_until_shipped(found.app);
     let (is_true, why, verdict) = match test.name() {
         _ if test.is(Kind::Is) => return negates_only_the_first(right, found),
         "||" | "&&" if let Some(why) = bounds_that_miss(test) => (test.name() == "||", why, Verdict::fault()),
         "==" | "!=" if let Some(why) = never_equal::texts(left, right) => (test.name() == "!=", why, Verdict::fault()),
         "&&" if left.is_literal("false") && test.parent()?.is_named(Kind::Binary, "??") => {
-            (false, "`&&` binds before `??`".into(), Verdict::fault())
+            (false, "`&&` binds before `??`".into(), slip)
         }
         "||" | "&&" if let Some(known) = known_in_its_condition(left) => {
             let message = format!("{} is always {} here, so testing it again does nothing", left.quote(), known.holds);
@@ -63,7 +64,7 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             (
                 test.name() == "||",
                 format!("{} cannot be both {} and {}", subject.quote(), one.quote(), other.quote()),
-                Verdict::fault(),
+                slip,
             )
         }
         ">=" | "<" if right.is_literal("0") && left.is(Kind::Local) && left.has_type(is_unsigned) => {

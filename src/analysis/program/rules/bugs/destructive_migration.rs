@@ -1,4 +1,4 @@
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
 use crate::text::folder_of;
@@ -6,6 +6,7 @@ use crate::text::folder_of;
 pub const RULE: Rule = Rule {
     id: "destructive-migration",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &[],
     cwe: &[],
     summary: "A migration drops a column or a table with its data.",

@@ -1,4 +1,4 @@
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::secrets::says_one_of;
 use crate::analysis::semantics::{Expr, Flags, Kind, Type, framework};
 use crate::finding::Severity;
@@ -6,6 +6,7 @@ use crate::finding::Severity;
 pub const RULE: Rule = Rule {
     id: "integer-division",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &["S2184"],
     cwe: &[682],
     summary: "Two integers are divided, and the result is used as a fraction.",

@@ -1,13 +1,14 @@
 mod leads;
 
 use crate::analysis::flow::{Guard, TABLE};
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Flags, Kind, framework};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "null-dereference",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["S2259", "CA1508"],
     cwe: &[476],
     summary: "A value is used before the test that it is not null, or where it is known to be null.",

@@ -1,6 +1,6 @@
 use crate::analysis::flow::TABLE;
 use crate::analysis::rules::database::query_steps;
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::framework::is_among;
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
@@ -8,6 +8,7 @@ use crate::finding::Severity;
 pub const RULE: Rule = Rule {
     id: "table-loaded-then-filtered",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &[],
     cwe: &[1049],
     summary: "A whole table is loaded, and then filtered in memory.",
@@ -17,8 +18,8 @@ pub const RULE: Rule = Rule {
     good: "User Find(DbSet<User> users, int id) => users.First(user => user.Id == id);",
     quiet: "a query that has a filter already, a list that is used again, migrations and seeders. It is a note where \
         the filter calls a method that the database may not have and where a filtered query is paged or filtered again \
-        in memory, and a lead where a helper does the loading or the filter is a `Func`. In a whole application it is \
-        a note once it has shipped, and always where a helper does the loading.",
+        in memory, and a lead where a helper does the loading or the filter is a `Func`. In a whole application those \
+        leads are notes.",
     search: Search::Bodies { kinds: &[Kind::Call, Kind::Member], check },
 };
 
@@ -49,10 +50,9 @@ fn check<'a>(filter: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let verdict = if loads_a_table(load) || is_held_as_a_sequence() || (has_a_test && selects_all(load)) {
         let is_untranslatable =
             |own: Expr<'a>| own.is(Kind::Call) && !is_among(own.name(), "Contains StartsWith ToLower ToUpper Any");
-        match load.name().ends_with("Enumerable") || filter.arguments().flat_map(Expr::subtree).any(is_untranslatable) {
-            true => Verdict::note(),
-            false => Verdict::fault_until_shipped(found.app),
-        }
+        let needs_memory =
+            load.name().ends_with("Enumerable") || filter.arguments().flat_map(Expr::subtree).any(is_untranslatable);
+        Verdict::fault_if(!needs_memory)
     } else if filter.name() == "Skip" && load.chain().any(|link| loaded_query(link).is_some()) {
         Verdict::note()
     } else if filter.argument(0).is_some_and(|own| own.is_path() && own.has_type(|own| own.name == "Func"))

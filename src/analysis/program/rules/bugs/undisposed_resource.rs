@@ -1,15 +1,17 @@
+mod by_precedent;
 mod left_behind;
 mod left_early;
 mod piling_up;
 
 use crate::analysis::flow::TABLE;
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Flags, Kind, Type};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "undisposed-resource",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA2000", "S2930"],
     cwe: &[772],
     summary: "A file, connection or transaction is opened and never disposed.",
@@ -22,7 +24,8 @@ pub const RULE: Rule = Rule {
         is somebody else's. It is a note for a helper's stream, a container's scope, a pooled context, a connection \
         that is never opened, what a lambda captures or holds only memory or a handle, and in start-up code. Any other \
         disposable object is a lead where a loop, a request, a timer or a repaint makes it again and again, and else a \
-        note, as is a field that its class's `Dispose` leaves out. In a whole application those leads are notes, and \
+        note, as is a field that its class's `Dispose` leaves out, and \
+        the result of a call that the code mostly puts under `using`. In a whole application those leads are notes, and \
         so is a finding that has shipped, unless a request gets there. A connection that is closed outside a `finally` \
         is a note, unless a `return` lies before that.",
     search: Search::Afar { kinds: &[Kind::New, Kind::Call], check },
@@ -36,6 +39,7 @@ fn check<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         .or_else(|| left_early::check(made, found))
         .or_else(|| piling_up::check(made, found))
         .or_else(|| left_behind::check(made, found))
+        .or_else(|| by_precedent::check(made, found))
 }
 
 /// A file, a connection or a handle.

@@ -3,13 +3,15 @@ mod kept_by_middleware;
 
 use crate::analysis::app::Lifetime;
 use crate::analysis::flow::threads::{is_guarded, is_set_up, other_thread, runs_in_parallel};
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Flags, Kind, Type, framework};
 use crate::finding::Severity;
+use crate::workspace::projects::Project;
 
 pub const RULE: Rule = Rule {
     id: "unguarded-shared-state",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &[],
     cwe: &[362],
     summary: "A collection, a counter or a middleware's field that threads share is changed without a lock.",
@@ -18,7 +20,7 @@ pub const RULE: Rule = Rule {
     fix: "Use a concurrent collection or `Interlocked`, or take a lock around every use.",
     bad: "void Copy(int[] all, List<int> into) => Parallel.ForEach(all, one => into.Add(one));",
     good: "void Copy(int[] all, ConcurrentBag<int> into) => Parallel.ForEach(all, one => into.Add(one));",
-    quiet: "a change under a `lock` or in a member that waits on a semaphore, constructors, and a collection that \
+    quiet: "a change under a `lock` or in a member that waits on a semaphore, constructors, WebAssembly, and a collection that \
         nothing shows to be shared. It is a note for a counter. It is a lead where only a privileged request gets \
         there, or one by more than two calls; where a timer or a background task uses it; where it is locked \
         elsewhere; and for a singleton's cache or changing list, a list within or beside a concurrent collection, a \
@@ -40,7 +42,7 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         .filter_map(|outer| outer.of_kind(Kind::Lambda)?.passed_to())
         .find(|call| runs_in_parallel(*call));
     concurrent::beside_one(change, declared, found);
-    if parallel.is_none() && !declared.is(Kind::Field) {
+    if (parallel.is_none() && !declared.is(Kind::Field)) || runs_in_a_browser(change) {
         return None;
     }
     let is_a_counter = change.child(0) == Some(state) && !change.is(Kind::Call);
@@ -71,6 +73,15 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     };
     found.add(change, format!("{} is changed without a lock, while other threads can use it", state.quote()), verdict);
     Some(())
+}
+
+/// WebAssembly has one thread.
+fn runs_in_a_browser(code: Expr<'_>) -> bool {
+    let is_the_host = |package: &String| package == "Microsoft.AspNetCore.Components.WebAssembly";
+    let is_a_client = |own: &Project| {
+        own.packages.iter().any(is_the_host) && !own.packages.iter().any(|own| own.ends_with(".Server"))
+    };
+    code.index.project_of(code.file()).is_some_and(is_a_client)
 }
 
 fn shared_by_requests<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>) -> Option<Verdict> {

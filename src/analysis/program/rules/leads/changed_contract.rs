@@ -1,10 +1,11 @@
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Kind, Target};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "changed-contract",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &[],
     cwe: &[],
     summary: "A change alters what a method promises, and leaves a caller as it was. Always a lead, and only in a \

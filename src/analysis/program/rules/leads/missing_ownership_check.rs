@@ -1,4 +1,4 @@
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::secrets::words_of;
 use crate::analysis::semantics::{Expr, Index, Kind};
 use crate::finding::Severity;
@@ -6,6 +6,7 @@ use crate::finding::Severity;
 pub const RULE: Rule = Rule {
     id: "missing-ownership-check",
     severity: Severity::Error,
+    once_shipped: Shipped::Stands,
     equivalents: &[],
     cwe: &[639],
     summary: "A handler takes an id from the request and never looks at who is asking, though its siblings do. \

@@ -1,6 +1,6 @@
 use crate::analysis::app::Endpoint;
 use crate::analysis::flow::TABLE;
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::secrets::Telling;
 use crate::analysis::semantics::{Expr, Flags, Index, Kind};
 use crate::finding::Severity;
@@ -8,6 +8,7 @@ use crate::finding::Severity;
 pub const RULE: Rule = Rule {
     id: "open-endpoint",
     severity: Severity::Error,
+    once_shipped: Shipped::Stands,
     equivalents: &[],
     cwe: &[306],
     summary: "An endpoint that changes something needs no sign-in, though its siblings do. Always a lead.",

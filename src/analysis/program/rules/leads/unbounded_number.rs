@@ -1,11 +1,13 @@
 use crate::analysis::flow::TABLE;
-use crate::analysis::rules::{Found, Rule, Search, Verdict, flows};
+use crate::analysis::rules::database::query_steps;
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict, flows};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "unbounded-number",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &[],
     cwe: &[770],
     summary: "A number from a request decides how much is loaded, allocated or waited for. Always a lead.",
@@ -13,8 +15,9 @@ pub const RULE: Rule = Rule {
     fix: "Clamp it to a maximum, or give it a `[Range]`.",
     bad: r#"void Map(WebApplication app) => app.MapGet("/", (int count, DbSet<Order> db) => db.Take(count).ToList());"#,
     good: r#"void Map(WebApplication app) => app.MapGet("/", (int count, DbSet<Order> db) => db.Take(Math.Min(count, 100)).ToList());"#,
-    quiet: "a number that is compared, clamped or has a `[Range]`, `Take` on what is in memory already, and an \
-        endpoint that needs a role or a policy.",
+    quiet: "a number that is compared, clamped or has a `[Range]`, `Take` on what is in memory already, a limit \
+        that may be left out, and an endpoint that needs a role or a policy. In a whole application, a query for the \
+        rows with one id.",
     search: Search::Afar { kinds: &[Kind::Call, Kind::New], check },
 };
 
@@ -29,9 +32,11 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let flow =
         values.into_iter().filter_map(|own| found.flow_to(own, &TABLE.number)).find(|flow| flow.doubt.is_none())?;
     // A limit that may be left out bounds nothing, and one answer does for a repository's file.
-    let is_optional = flow.steps.iter().any(|own| own.has_type(|own| own.is_nullable)) && sink.is_conditional();
+    let is_optional = sink.name() == "Take"
+        && sink.guards().iter().any(|own| own.holds && own.test.mentions(flow.steps[flow.steps.len() - 1].name()));
     let is_small = flow.steps.iter().any(|own| own.has_type(|own| matches!(own.name, "byte" | "short" | "ushort")));
     if is_optional
+        || (found.app.is_whole && is_of_one_owner(sink))
         || is_small
         || found
             .findings
@@ -51,4 +56,12 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         flows::with_steps(Verdict::lead(question), &flow),
     );
     Some(())
+}
+
+/// A query that keeps the rows of one user or one parent has few, however many are asked for.
+fn is_of_one_owner(take: Expr<'_>) -> bool {
+    let is_an_id = |own: Expr<'_>| own.is(Kind::Member) && own.name().to_lowercase().ends_with("id");
+    let names_one = |own: Expr<'_>| own.is_named(Kind::Binary, "==") && own.children().any(is_an_id);
+    let mut filters = take.receiver().and_then(query_steps).into_iter().flatten().filter(|own| own.name() == "Where");
+    filters.any(|filter| !filter.is_conditional() && filter.arguments().flat_map(Expr::subtree).any(names_one))
 }

@@ -1,5 +1,5 @@
 use crate::analysis::flow::TABLE;
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::framework::is_among;
 use crate::analysis::semantics::{Expr, Flags, Kind, framework};
 use crate::finding::Severity;
@@ -7,6 +7,7 @@ use crate::finding::Severity;
 pub const RULE: Rule = Rule {
     id: "unchecked-result",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &[],
     cwe: &[252, 476],
     summary: "A result that may be null or may have failed is never tested. Always a lead.",
@@ -71,6 +72,7 @@ fn ignored_failure<'a>(call: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     if call.name().ends_with("Async")
         && is_among(call.name(), REFUSABLE)
         && call.receiver()?.has_type(|own| own.extends(|name| name == "UserManager"))
+        && !(call.verb() == "ConfirmEmail" && call.member().mentions("GenerateEmailConfirmationTokenAsync"))
         && found.app.request_path(call, 2).is_some()
     {
         let question = format!(

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use super::at_project;
-use crate::analysis::rules::{Rule, Search};
+use crate::analysis::rules::{Rule, Search, Shipped};
 use crate::finding::RelatedPlace;
 use crate::finding::{Finding, Severity};
 use crate::workspace::projects::Project;
@@ -9,6 +9,7 @@ use crate::workspace::projects::Project;
 pub const RULE: Rule = Rule {
     id: "end-of-life-framework",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["NETSDK1138"],
     cwe: &[1104],
     summary: "A program targets a version of .NET that gets no more security fixes.",

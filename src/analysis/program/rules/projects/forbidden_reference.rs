@@ -1,5 +1,5 @@
 use super::at_project;
-use crate::analysis::rules::{Rule, Search};
+use crate::analysis::rules::{Rule, Search, Shipped};
 use crate::finding::{Finding, Severity};
 use crate::text::stem_of;
 use crate::workspace::Layer;
@@ -8,6 +8,7 @@ use crate::workspace::projects::Project;
 pub const RULE: Rule = Rule {
     id: "forbidden-reference",
     severity: Severity::Error,
+    once_shipped: Shipped::Stands,
     equivalents: &[],
     cwe: &[],
     summary: "A project refers to one that its layer may not use.",

@@ -1,6 +1,6 @@
 use crate::analysis::app::Endpoint;
 use crate::analysis::flow::TABLE;
-use crate::analysis::rules::{Found, Rule, Search, Verdict, flows};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict, flows};
 use crate::analysis::semantics::framework::is_among;
 use crate::analysis::semantics::{Expr, Flags, Index, Kind, Type};
 use crate::finding::Severity;
@@ -8,6 +8,7 @@ use crate::finding::Severity;
 pub const RULE: Rule = Rule {
     id: "mass-assignment",
     severity: Severity::Error,
+    once_shipped: Shipped::Stands,
     equivalents: &["S4684"],
     cwe: &[915],
     summary: "An object is saved with its role or owner as the client sent it.",

@@ -1,11 +1,12 @@
 use crate::analysis::flow::TABLE;
-use crate::analysis::rules::{Found, Rule, Search, flows};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, flows};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "open-redirect",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA3007", "S5146"],
     cwe: &[601],
     summary: "A request decides where the browser is sent.",
@@ -15,8 +16,8 @@ pub const RULE: Rule = Rule {
     good: r#"void Map(WebApplication app) => app.MapGet("/", (string back) => Results.LocalRedirect(back));"#,
     quiet: "a value after a fixed start, and an address that is tested. It is a lead where a test that code cannot \
         judge lies on the way, where the value is stored in between, where only a privileged caller can send it, \
-        and for Blazor's `NavigateTo` and a sign-in's `RedirectUri`. In a whole application a value that is \
-        posted, and that no GET beside it takes, is a note once it has shipped.",
+        and for Blazor's `NavigateTo` and a sign-in's `RedirectUri`. In a whole application a stored value gets a note. \
+        So, once it has shipped, does one that comes from another member, or is posted while no GET beside it takes it.",
     search: Search::Afar { kinds: &[Kind::Call, Kind::New, Kind::Assign, Kind::Init], check },
 };
 

@@ -3,13 +3,14 @@ mod in_a_page;
 mod markdown;
 
 use crate::analysis::flow::TABLE;
-use crate::analysis::rules::{Found, Rule, Search, flows};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, flows};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "raw-html",
     severity: Severity::Error,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA3002", "S5131"],
     cwe: &[79],
     summary: "A request's text is written to a page without encoding.",
@@ -19,7 +20,7 @@ pub const RULE: Rule = Rule {
     good: r#"void Map(WebApplication app) => app.MapGet("/", (string name) => new HtmlString($"<b>{WebUtility.HtmlEncode(name)}</b>"));"#,
     quiet: "encoded or sanitised text, and numbers. It is a lead where a test that code cannot judge lies on the way, \
         where the value is stored in between, or where only a privileged caller can send it. Json.NET's output in a \
-        page is a note, and so is any other object's text that a page writes raw. Markup that a web application puts \
+        page is a note, and so is any other object's text that is written raw. Markup that a web application puts \
         together from strings is a lead, as is Markdown that keeps its HTML. In a whole application, a value that is \
         posted, and that no GET beside it takes, is a note once it has shipped.",
     search: Search::Afar {

@@ -1,5 +1,5 @@
 use crate::analysis::flow::{Piece, TABLE};
-use crate::analysis::rules::{Found, Rule, Search, Verdict, flows};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict, flows};
 use crate::analysis::secrets::says_one_of;
 use crate::analysis::semantics::{Expr, Kind};
 use crate::analysis::taint;
@@ -8,6 +8,7 @@ use crate::finding::Severity;
 pub const RULE: Rule = Rule {
     id: "regex-injection",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA3012", "S2631"],
     cwe: &[1333],
     summary: "A request decides a regular expression.",

@@ -1,11 +1,12 @@
 use crate::analysis::flow::TABLE;
-use crate::analysis::rules::{Found, Rule, Search, flows};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, flows};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "request-forgery",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["S5144"],
     cwe: &[918],
     summary: "A request decides the host that the server fetches from.",
@@ -16,7 +17,7 @@ pub const RULE: Rule = Rule {
     good: r#"void Map(WebApplication app) => app.MapGet("/", (HttpClient http, string name) => http.GetStringAsync($"https://maps.example/{name}"));"#,
     quiet: "a value after a fixed host, and an address whose host is tested. It is a lead where a test that code \
         cannot judge lies on the way, or where the value is stored in between. What only a privileged caller can send, \
-        or a signed-in user saves, is taken to be a setting. In a whole application it is a lead unless the endpoint \
+        or a signed-in user saves, is taken to be a setting. In a whole application a stored value gets a note. It is a lead there unless the endpoint \
         is open to all, and a note once it has shipped if no endpoint of its project declares authorization, or its \
         flow is as long as `path-traversal` says.",
     search: Search::Afar { kinds: &[Kind::Call, Kind::New, Kind::Assign, Kind::Init], check },

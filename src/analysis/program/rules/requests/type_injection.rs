@@ -1,11 +1,12 @@
 use crate::analysis::flow::TABLE;
-use crate::analysis::rules::{Found, Rule, Search, flows};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, flows};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "type-injection",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["S6173"],
     cwe: &[470],
     summary: "A request decides which type or assembly is loaded.",
@@ -14,7 +15,8 @@ pub const RULE: Rule = Rule {
     bad: r#"void Map(WebApplication app) => app.MapGet("/", (string name) => Activator.CreateInstance(Type.GetType(name)));"#,
     good: r#"void Map(WebApplication app) => app.MapGet("/", (string name) => Activator.CreateInstance(name == "pdf" ? typeof(Pdf) : typeof(Csv)));"#,
     quiet: "a name that is one of a known few. It is a lead where a test that code cannot judge lies on the way, or \
-        where the value is stored in between. What only a privileged caller can send is taken to be a setting.",
+        where the value is stored in between. What only a privileged caller can send is taken to be a setting. \
+        In a whole application a stored value gets a note.",
     search: Search::Afar { kinds: &[Kind::Call], check },
 };
 

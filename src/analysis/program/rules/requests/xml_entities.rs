@@ -1,11 +1,12 @@
 use crate::analysis::flow::TABLE;
-use crate::analysis::rules::{Found, Rule, Search, Verdict, flows};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict, flows};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "xml-entities",
     severity: Severity::Error,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA3075", "CA3009", "S2755"],
     cwe: &[611],
     summary: "XML is read with external entities switched on.",

@@ -1,4 +1,4 @@
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::framework::is_among;
 use crate::analysis::semantics::{Expr, Flags, Kind};
 use crate::finding::Severity;
@@ -6,6 +6,7 @@ use crate::finding::Severity;
 pub const RULE: Rule = Rule {
     id: "changed-while-listed",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &[],
     cwe: &[],
     summary: "A list is changed inside a `foreach` over it.",
@@ -13,8 +14,7 @@ pub const RULE: Rule = Rule {
     fix: "Loop over a copy, or use `RemoveAll`.",
     bad: "void Tidy(List<int> ids) { foreach (var id in ids) if (id < 0) ids.Remove(id); }",
     good: "void Tidy(List<int> ids) { ids.RemoveAll(id => id < 0); }",
-    quiet: "a loop that may be left after the change, a loop over a copy, and collections other than lists. \
-        In a whole application it is a note once it has shipped.",
+    quiet: "a loop that may be left after the change, a loop over a copy, and collections other than lists.",
     search: Search::Bodies { kinds: &[Kind::Call], check },
 };
 
@@ -37,7 +37,7 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         && !change.around().take_while(|outer| *outer != each).any(leaves)
     {
         let message = format!("{} is changed inside a `foreach` over it, which throws at the next item", list.quote());
-        found.add(change, message, Verdict::fault_until_shipped(found.app).with(each, "this goes through it"));
+        found.add(change, message, Verdict::fault().with(each, "this goes through it"));
     }
     Some(())
 }

@@ -1,4 +1,4 @@
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::secrets::words_of;
 use crate::analysis::semantics::{Expr, Kind, Setting};
 use crate::finding::Severity;
@@ -6,6 +6,7 @@ use crate::finding::Severity;
 pub const RULE: Rule = Rule {
     id: "copied-source",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &[],
     cwe: &[],
     summary: "Two properties are filled from one value, though each has a namesake to be filled from.",

@@ -1,10 +1,11 @@
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, FileFacts, Flags, Index, Kind, Type, TypeId};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "dispose-never-called",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &["S2953"],
     cwe: &[772],
     summary: "A Blazor component has a `Dispose`, and does not implement its interface.",
@@ -13,8 +14,7 @@ pub const RULE: Rule = Rule {
     fix: "Add `@implements IDisposable`, or `IAsyncDisposable` for `DisposeAsync`.",
     bad: "class Clock : ComponentBase { public void Dispose() => timer.Elapsed -= Tick; }",
     good: "class Clock : ComponentBase, IDisposable { public void Dispose() => timer.Elapsed -= Tick; }",
-    quiet: "a component whose base comes from a package, an empty method, and one that its own file calls. \
-        In a whole application it is a note once it has shipped.",
+    quiet: "a component whose base comes from a package, an empty method, and one that its own file calls.",
     search: Search::Bodies { kinds: &[Kind::Function], check },
 };
 
@@ -32,7 +32,7 @@ fn check<'a>(method: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         let contract = if method.name() == "Dispose" { "IDisposable" } else { "IAsyncDisposable" };
         let message =
             format!("`{}` does not implement `{contract}`, so Blazor never calls its `{}`", own.name, method.name());
-        found.add(method, message, Verdict::fault_until_shipped(found.app));
+        found.add(method, message, Verdict::fault());
     }
     Some(())
 }

@@ -1,10 +1,11 @@
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Flags, Kind};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "fallback-precedence",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &[],
     cwe: &[783],
     summary: "`??` is written as if it bound before the operator beside it.",
@@ -13,7 +14,7 @@ pub const RULE: Rule = Rule {
     bad: "int Next(int? last) => last ?? 0 + 1;",
     good: "int Next(int? last) => (last ?? 0) + 1;",
     quiet: "a fallback that is a sum in its own right, and an empty fallback after a joined text, which changes \
-        nothing. In a whole application it is a note once it has shipped.",
+        nothing.",
     search: Search::Bodies { kinds: &[Kind::Binary], check },
 };
 
@@ -39,6 +40,6 @@ fn check<'a>(choice: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         let (operator, rest) = (first.name(), first.child(1).filter(|_| is_idle)?.quote());
         format!("`{operator}` binds before `??`, so {rest} counts only when {} is null, if at all", value.quote())
     };
-    found.add(choice, message, Verdict::fault_until_shipped(found.app));
+    found.add(choice, message, Verdict::fault());
     Some(())
 }

@@ -1,10 +1,11 @@
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Flags, Kind, framework};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "field-never-set",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &["CS0649", "S3459"],
     cwe: &[457],
     summary: "A read-only field is never given a value, and is used.",
@@ -13,8 +14,7 @@ pub const RULE: Rule = Rule {
     bad: "readonly ILogger log; void Fail() => log.LogError(\"It failed\");",
     good: "readonly ILogger log = NullLogger.Instance; void Fail() => log.LogError(\"It failed\");",
     quiet: "a field that a generator or a serializer may set, as one with an attribute or in a partial class, and one \
-        that is tested for null. \
-        In a whole application it is a note once it has shipped.",
+        that is tested for null.",
     search: Search::Bodies { kinds: &[Kind::Field], check },
 };
 
@@ -44,6 +44,6 @@ fn check<'a>(field: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     };
     let used = uses().find(throws).filter(|_| !uses().any(is_tested))?;
     let message = format!("`{}` is never set, so it is always null", field.name());
-    found.add(field, message, Verdict::fault_until_shipped(found.app).with(used, "this throws"));
+    found.add(field, message, Verdict::fault().with(used, "this throws"));
     Some(())
 }

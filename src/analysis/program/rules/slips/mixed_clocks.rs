@@ -1,10 +1,11 @@
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "mixed-clocks",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &[],
     cwe: &[682],
     summary: "A local time is compared with a time in UTC.",
@@ -12,8 +13,7 @@ pub const RULE: Rule = Rule {
     fix: "Use `DateTime.UtcNow` on both sides.",
     bad: "bool IsOld(FileInfo file) => file.LastWriteTimeUtc < DateTime.Now.AddDays(-1);",
     good: "bool IsOld(FileInfo file) => file.LastWriteTimeUtc < DateTime.UtcNow.AddDays(-1);",
-    quiet: "a `DateTimeOffset`, which knows its zone, and a time whose name does not tell its clock. \
-        In a whole application it is a note once it has shipped.",
+    quiet: "a `DateTimeOffset`, which knows its zone, and a time whose name does not tell its clock.",
     search: Search::Bodies { kinds: &[Kind::Binary], check },
 };
 
@@ -36,7 +36,7 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     if ![local, utc].iter().any(|side| side.has_type(|own| own.name == "DateTimeOffset")) {
         let message =
             format!("{} is in UTC and {} is local, so this is wrong by the zone's offset", utc.quote(), local.quote());
-        found.add(test, message, Verdict::fault_until_shipped(found.app));
+        found.add(test, message, Verdict::fault());
     }
     Some(())
 }

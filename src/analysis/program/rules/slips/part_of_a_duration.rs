@@ -1,11 +1,12 @@
 use crate::analysis::flow::TABLE;
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "part-of-a-duration",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &[],
     cwe: &[682],
     summary: "One part of a `TimeSpan`, such as `Seconds`, is used as the whole.",
@@ -14,8 +15,7 @@ pub const RULE: Rule = Rule {
     bad: "bool IsStale(DateTime seen) => (DateTime.UtcNow - seen).Minutes > 5;",
     good: "bool IsStale(DateTime seen) => (DateTime.UtcNow - seen).TotalMinutes > 5;",
     quiet: "a span of which another part or a total is used too, and a span that is not the time between two others, \
-        unless its seconds are handed on. In a whole application, the time that is left and a part in a message are \
-        notes once they have shipped.",
+        unless its seconds are handed on.",
     search: Search::Bodies { kinds: &[Kind::Member], check },
 };
 
@@ -34,10 +34,7 @@ fn check<'a>(part: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     if !wants_the_part && !has_company(part, span) {
         let message =
             format!("`{}` is only one part of {}, and starts again from 0 each {period}", part.name(), span.quote());
-        // The time that has passed grows without end. What is left of a wait is mostly short.
-        let is_a_rest = span.origin().child(1).is_some_and(|own| own.origin().name().ends_with("Now"));
-        let is_harmful = !is_a_rest && !user.is(Kind::Interpolated);
-        found.add(part, message, Verdict::fault_until_shipped_unless(is_harmful, found.app));
+        found.add(part, message, Verdict::fault());
     }
     Some(())
 }

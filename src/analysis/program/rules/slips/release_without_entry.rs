@@ -1,10 +1,11 @@
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Flags, Kind};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "release-without-entry",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &[],
     cwe: &[667],
     summary: "A wait that can fail is inside the `try` whose `finally` releases.",
@@ -14,7 +15,7 @@ pub const RULE: Rule = Rule {
     bad: "async Task Run(CancellationToken stop) { try { await gate.WaitAsync(stop); Work(); } finally { gate.Release(); } }",
     good: "async Task Run(CancellationToken stop) { await gate.WaitAsync(stop); try { Work(); } finally { gate.Release(); } }",
     quiet: "a wait with neither a token nor a time limit, one that is repeated until it succeeds, and a release under \
-        a condition. In a whole application it is a note once it has shipped.",
+        a condition.",
     search: Search::Bodies { kinds: &[Kind::Finally], check },
 };
 
@@ -36,7 +37,7 @@ fn check<'a>(finally: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             wait.name(),
             release.quote()
         );
-        found.add(wait, message, Verdict::fault_until_shipped(found.app).with(release, "it is released here"));
+        found.add(wait, message, Verdict::fault().with(release, "it is released here"));
     }
     Some(())
 }

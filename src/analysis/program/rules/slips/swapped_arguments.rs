@@ -1,4 +1,4 @@
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::secrets::words_of;
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
@@ -6,6 +6,7 @@ use crate::finding::Severity;
 pub const RULE: Rule = Rule {
     id: "swapped-arguments",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &["S2234"],
     cwe: &[683],
     summary: "Two arguments are each named like the other's parameter.",

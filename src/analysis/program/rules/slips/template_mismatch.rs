@@ -1,6 +1,6 @@
 use crate::analysis::app::App;
 use crate::analysis::flow::Piece;
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::framework::is_among;
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
@@ -9,6 +9,7 @@ use crate::text::count;
 pub const RULE: Rule = Rule {
     id: "template-mismatch",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA2017", "S3457", "S6668"],
     cwe: &[685],
     summary: "A message's holes do not match its arguments, in number or in order.",

@@ -1,11 +1,12 @@
 use crate::analysis::flow::TABLE;
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Flags, Index, Kind, Type, TypeId, framework};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "type-name-in-text",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["MA0150"],
     cwe: &[],
     summary: "A collection, a task or an object with no `ToString` is put into a text.",

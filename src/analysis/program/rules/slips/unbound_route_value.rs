@@ -1,5 +1,5 @@
 use crate::analysis::app::Endpoint;
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::secrets::words_of;
 use crate::analysis::semantics::{Expr, Index, Kind, framework};
 use crate::finding::Severity;
@@ -7,6 +7,7 @@ use crate::finding::Severity;
 pub const RULE: Rule = Rule {
     id: "unbound-route-value",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["ASP0018"],
     cwe: &[],
     summary: "An action's route and its parameter have different names for one value.",

@@ -2,13 +2,14 @@ mod on_a_get;
 
 use crate::analysis::app::{App, Endpoint};
 use crate::analysis::flow::TABLE;
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Flags, Index, Kind};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "antiforgery-off",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA3147", "CA5391", "S4502"],
     cwe: &[352],
     summary: "A form's handler does not check the antiforgery token.",

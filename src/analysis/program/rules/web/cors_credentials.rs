@@ -1,12 +1,13 @@
 use crate::analysis::app::App;
 use crate::analysis::flow::Guard;
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "cors-credentials",
     severity: Severity::Error,
+    once_shipped: Shipped::Stands,
     equivalents: &["S5122"],
     cwe: &[942],
     summary: "Any site may call this one with the user's cookies.",

@@ -1,11 +1,12 @@
 use crate::analysis::flow::TABLE;
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "exception-exposed",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &["CA3004", "S4507"],
     cwe: &[209],
     summary: "An exception's text is sent to the client.",
@@ -15,8 +16,7 @@ pub const RULE: Rule = Rule {
     bad: "IActionResult Get() { try { return Ok(Load()); } catch (Exception e) { return StatusCode(500, e.ToString()); } }",
     good: "IActionResult Get() { try { return Ok(Load()); } catch (Exception e) { Log(e); return StatusCode(500); } }",
     quiet: "the message of a specific type of exception, code under a condition, and an endpoint that needs a role \
-        or a policy. It is a note for the message alone, and where such an endpoint answers with status 500. \
-        In a whole application it is a note once it has shipped.",
+        or a policy. It is a note for the message alone, and where such an endpoint answers with status 500.",
     search: Search::Afar { kinds: &[Kind::Catch, Kind::Call, Kind::Parameter, Kind::Member, Kind::Attribute], check },
 };
 
@@ -29,18 +29,14 @@ fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         found.add(
             code,
             "The developer's exception page is on in every environment, and shows stack traces and source",
-            Verdict::fault_until_shipped(found.app),
+            Verdict::fault(),
         );
     }
     if code.is(Kind::Attribute)
         && code.given("IncludeExceptionDetailInFaults")?.is_literal("true")
         && !code.is_conditional()
     {
-        found.add(
-            code,
-            "This service sends each exception with its stack trace to the client",
-            Verdict::fault_until_shipped(found.app),
-        );
+        found.add(code, "This service sends each exception with its stack trace to the client", Verdict::fault());
     }
     if code.is_named(Kind::Member, "EnableDetailedErrors")
         && code.parent()?.as_setting()?.value.is_literal("true")
@@ -74,8 +70,7 @@ fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             .filter(|answer| !is_for_a_role || is_a_servers_error(*answer))
         {
             let what = if is_whole { "The exception with its stack trace" } else { "The message of any exception" };
-            let verdict =
-                if is_whole && !is_for_a_role { Verdict::fault_until_shipped(found.app) } else { Verdict::note() };
+            let verdict = Verdict::fault_if(is_whole && !is_for_a_role);
             let verdict = if part.line() == answer.line() { verdict } else { verdict.with(part, "it is read here") };
             found.add(answer, format!("{what} is sent to the client"), verdict);
         }

@@ -1,4 +1,4 @@
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::secrets::{Telling, is_one_of, says_one_of, words_of};
 use crate::analysis::semantics::{Expr, Kind, Type};
 use crate::finding::Severity;
@@ -6,6 +6,7 @@ use crate::finding::Severity;
 pub const RULE: Rule = Rule {
     id: "guessable-secret",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA5394", "S2245"],
     cwe: &[338],
     summary: "A password, key or token is drawn from `System.Random`.",

@@ -1,4 +1,4 @@
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::secrets::{is_one_of, words_of};
 use crate::analysis::semantics::framework::is_among;
 use crate::analysis::semantics::{Expr, Kind, Setting};
@@ -8,6 +8,7 @@ use crate::finding::Severity;
 pub const RULE: Rule = Rule {
     id: "insecure-cookie",
     severity: Severity::Warning,
+    once_shipped: Shipped::IsANote,
     equivalents: &["CA5382", "CA5396", "S2092", "S3330"],
     cwe: &[1004, 614],
     summary: "A cookie that signs a user in is open to scripts or to plain HTTP.",

@@ -1,7 +1,7 @@
 mod inside;
 
 use crate::analysis::flow::{Piece, TABLE};
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::secrets::{Telling, is_one_of, words_of};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
@@ -9,6 +9,7 @@ use crate::finding::Severity;
 pub const RULE: Rule = Rule {
     id: "sensitive-log",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &[],
     cwe: &[532],
     summary: "A password, key or token is written to a log.",

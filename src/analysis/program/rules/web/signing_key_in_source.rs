@@ -1,10 +1,11 @@
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Flags, Kind};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "signing-key-in-source",
     severity: Severity::Error,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA5390", "S6781"],
     cwe: &[321],
     summary: "The key that signs tokens or encrypts data is written in the source.",

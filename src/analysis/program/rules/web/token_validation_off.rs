@@ -1,10 +1,11 @@
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Kind, Setting};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "token-validation-off",
     severity: Severity::Error,
+    once_shipped: Shipped::Stands,
     equivalents: &["CA5404", "CA5405", "S5659"],
     cwe: &[347],
     summary: "A token is accepted without its signature or its expiry being checked.",

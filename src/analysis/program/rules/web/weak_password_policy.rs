@@ -1,10 +1,13 @@
-use crate::analysis::rules::{Found, Rule, Search, Verdict};
+mod own_sign_in;
+
+use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Kind, Setting};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     id: "weak-password-policy",
     severity: Severity::Warning,
+    once_shipped: Shipped::Stands,
     equivalents: &[],
     cwe: &[521, 307],
     summary: "Passwords may be very short, or can be guessed without a lockout.",
@@ -13,11 +16,14 @@ pub const RULE: Rule = Rule {
     bad: "void Set(IdentityOptions options) => options.Password.RequiredLength = 4;",
     good: "void Set(IdentityOptions options) => options.Password.RequiredLength = 12;",
     quiet: "the default length of six, a value from settings, and a setting under a condition. It is a note for a \
-        sign-in that does not count its failures, as the templates' do not, and for a policy that has shipped.",
-    search: Search::Bodies { kinds: &[Kind::Assign, Kind::Init, Kind::Call], check },
+        sign-in that does not count its failures, as the templates' do not, and for a policy that has shipped. It is a \
+        lead where an application tests a password itself, with no rate limiter and nothing in the files on the way \
+        that speaks of attempts.",
+    search: Search::Bodies { kinds: &[Kind::Assign, Kind::Init, Kind::Call, Kind::Binary], check },
 };
 
 fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
+    own_sign_in::check(code, found);
     let (message, verdict) = match code.as_setting() {
         Some(Setting { name, value, .. }) => {
             let number =
@@ -40,8 +46,9 @@ fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             (message, Some(Verdict::fault_if_new()).filter(|_| !code.is_conditional())?)
         }
         None => {
-            let is_told_not_to =
-                code.verb().ends_with("PasswordSignIn") && code.arguments().last()?.origin().is_literal("false");
+            let is_told_not_to = code.is(Kind::Call)
+                && code.verb().ends_with("PasswordSignIn")
+                && code.arguments().last()?.origin().is_literal("false");
             (is_told_not_to || only_checks(code, found)).then_some(())?;
             (
                 "Wrong passwords do not count towards a lockout here, so they can be tried without end".into(),

@@ -1,4 +1,4 @@
-//! What a page writes without encoding, where no request is known to give it.
+//! What a page, a control or a helper writes without encoding, where no request is known to give it.
 
 use crate::analysis::flow::TABLE;
 use crate::analysis::rules::{Found, Verdict};
@@ -10,16 +10,13 @@ use crate::finding::Finding;
 const HARM: &str = "whoever can set it can add a script";
 
 pub fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    if !sink.facts().is_razor {
-        return None;
-    }
     let value = written_raw(sink)?;
-    if is_unescaped_json(value, 2) {
+    if sink.facts().is_razor && is_unescaped_json(value, 2) {
         let message = "This JSON is written to the page with `<` unescaped, so any text in it can end the script";
         found.add(value, message, Verdict::note());
         return Some(());
     }
-    // One note does for a page.
+    // One note does for a file.
     let is_noted = |own: &Finding| own.file == sink.facts().path && own.message.ends_with(HARM);
     if found.findings.kept.iter().any(is_noted) {
         return None;
@@ -35,7 +32,8 @@ pub fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 }
 
 fn written_raw(sink: Expr<'_>) -> Option<Expr<'_>> {
-    let is_raw = matches!(sink.kind(), Kind::Call | Kind::New | Kind::Cast) && sink.name() != "Content";
+    let is_a_literal = || sink.facts().outline.usings.iter().any(|own| own.starts_with("System.Web.UI"));
+    let is_raw = if sink.is(Kind::Assign) { is_a_literal() } else { sink.name() != "Content" };
     is_raw.then(|| TABLE.html.sinks.values(sink).first().copied())?
 }
 

@@ -7,11 +7,8 @@ use crate::analysis::taint;
 
 pub fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let value = *TABLE.html.sinks.values(sink).first()?;
-    let conversion = converted_by(value, 3)?;
-    let is_switched_off = sink.index.calls_named("DisableHtml").next().is_some();
-    let text = conversion
-        .argument(0)
-        .filter(|own| !is_switched_off && own.constant_text().is_none() && !taint::is_a_setting(*own))?;
+    let conversion = converted_by(value, 3).filter(|own| !TABLE.html.cleans(*own))?;
+    let text = conversion.argument(0).filter(|own| own.constant_text().is_none() && !taint::is_a_setting(*own))?;
     let question =
         format!("{} is Markdown whose own HTML goes into the page. Can no user choose its text?", text.quote());
     let message = "Markdown is written to the page with its HTML unsanitised, so its author can add a script";

@@ -3,7 +3,7 @@
 use crate::analysis::flow::{Piece, TABLE};
 use crate::analysis::rules::{Found, Verdict};
 use crate::analysis::secrets::{Telling, is_one_of, words_of};
-use crate::analysis::semantics::{Expr, Flags, Kind};
+use crate::analysis::semantics::{Expr, Flags, Kind, TypeKind};
 
 pub fn check<'a>(call: Expr<'a>, is_a_known_log: bool, found: &mut Found<'a>) -> Option<()> {
     let is_a_helper = found.wants_leads().then_some(!is_a_known_log)?;
@@ -16,8 +16,11 @@ pub fn check<'a>(call: Expr<'a>, is_a_known_log: bool, found: &mut Found<'a>) ->
     let (value, what, secret) = values.take(12).find_map(|value| {
         let in_an_object = || in_an_object(value, call).map(|own| (format!("its `{}`", own.name()), own));
         let in_a_text = || in_a_text(value, is_a_helper).map(|own| (own.quote(), own));
-        let (what, secret) =
-            in_an_object().or_else(in_a_text).or_else(|| Some(("any credential in it".into(), carrier(value)?)))?;
+        let as_its_text = || in_its_text(value).map(|own| (format!("its `{}`", own.name()), own));
+        let (what, secret) = in_an_object()
+            .or_else(as_its_text)
+            .or_else(in_a_text)
+            .or_else(|| Some(("any credential in it".into(), carrier(value)?)))?;
         Some((value, what, secret))
     })?;
     let what = if secret == value { value.quote() } else { format!("{}, with {what},", value.quote()) };
@@ -62,6 +65,31 @@ fn in_an_object<'a>(value: Expr<'a>, call: Expr<'a>) -> Option<Expr<'a>> {
     };
     let within = properties(object).flat_map(|own| [own].into_iter().chain(properties(own)));
     within.take(400).find(|own| is_a_secret(*own) && !is_hidden(*own))
+}
+
+/// A property that an object prints of itself: any of a record or an anonymous object, or one that its `ToString` reads.
+fn in_its_text(value: Expr<'_>) -> Option<Expr<'_>> {
+    let value = Some(value).filter(|own| own.is_path())?;
+    let mut made =
+        value.definitions().into_iter().filter_map(Expr::defined_value).filter(|own| own.is_named(Kind::New, "{}"));
+    let holds_one = |own: &Expr<'_>| own.child(0).is_some_and(|given| given.is_path() && is_a_secret(given));
+    if let Some(secret) = made.find_map(|own| own.children().find(holds_one)) {
+        return Some(secret);
+    }
+    let own = value.type_of().filter(|own| own.is_declared())?;
+    match own.members("ToString").flat_map(|(all, _)| all).next() {
+        Some(printer) => {
+            let mut printed = printer.results().flat_map(Expr::pieces).filter_map(Piece::hole);
+            printed.find(|own| own.is_path() && is_a_secret(*own))
+        }
+        None if !own.is_a_class()
+            && own.kind() == Some(TypeKind::Concrete)
+            && own.members("PrintMembers").next().is_none() =>
+        {
+            own.all_members().into_iter().find(|own| !own.is(Kind::Function) && is_a_secret(*own))
+        }
+        None => None,
+    }
 }
 
 /// The rule itself reports a secret that a known logger gets as it is, or in an interpolated string.
