@@ -21,7 +21,7 @@ use crate::text::{clip, printable, some_of};
 /// The most of a diff, and of related code, that one conversation opens with. Attention thins out
 /// over a longer diff, and every turn pays for both again.
 const DIFF_WEIGHT: u64 = 14_000;
-const RELATED_WEIGHT: u64 = 3_600;
+const RELATED_WEIGHT: u64 = 2_400;
 const SUSPECTED_WEIGHT: u64 = 4_000;
 /// For finding that related code. Only contrived source takes as long.
 const SEARCH_TIME: Duration = Duration::from_secs(20);

@@ -1,5 +1,7 @@
 //! Code checks the model: a finding exists only where its quote is, on a line that the model saw.
 
+use std::ops::RangeInclusive;
+
 use crate::codebase::{Codebase, Lines};
 use crate::finding::{Finding, Reason};
 use crate::text::squeeze;
@@ -56,6 +58,13 @@ fn after_removed_code(finding: &Finding, code: &Codebase, quotes: &[String]) -> 
         .map(|edit| (*file.touched_by(edit).start(), edit))
         .filter(|(line, _)| line.abs_diff(finding.line) <= NEARBY);
     nearby.find(|(_, edit)| edit.old.clone().any(is_quoted)).map(|(line, _)| line)
+}
+
+/// For a finding on a line that a change leaves alone, in a file that it does not.
+pub fn nearest_changed_line(finding: &Finding, code: &Codebase) -> Option<u32> {
+    let file = code.changed_file(&finding.file).filter(|own| !own.is_deleted && !own.touches(finding.line))?;
+    let nearest_of = |lines: RangeInclusive<u32>| finding.line.min(*lines.end()).max(*lines.start());
+    file.touched().map(nearest_of).min_by_key(|line| line.abs_diff(finding.line))
 }
 
 /// Whether its quote is nowhere in its file, which is worse than a wrong line.

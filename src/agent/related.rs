@@ -146,7 +146,7 @@ fn statement_end(text: &MaskedText, line: u32) -> u32 {
 }
 
 /// The first line of a short doc comment above this line, which may be all that states a unit or a contract.
-fn with_its_doc(text: &MaskedText, line: u32) -> u32 {
+pub fn with_its_doc(text: &MaskedText, line: u32) -> u32 {
     let is_doc = |above: &str| above.trim_start().starts_with("///") && !above.contains("<inheritdoc");
     let doc = (1..line).rev().take_while(|above| is_doc(text.line(*above))).count();
     if doc <= DOC_LINES { line - doc as u32 } else { line }

@@ -74,6 +74,10 @@ fn the_opening_shows_the_diff_its_callees_and_its_callers_and_only_changed_lines
         has(&opening, part);
     }
     lacks(&opening, "Unrelated");
+    has(
+        server.posts()[1].results()[0],
+        "Checkout.cs:3: the change did not touch that line (the nearest changed line is 5)",
+    );
     assert_eq!(places(&report), ["Checkout.cs 5 correctness"]);
     assert_eq!(
         rows(&report["dropped"], &["reason"]),

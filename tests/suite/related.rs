@@ -211,3 +211,24 @@ fn a_discard_is_no_state() {
     let members = format!("    void Step() {{ Log(1); }}\n{}    void Other() {{ _ = Far(); }}\n", "\n".repeat(12));
     lacks(&opening(&[("Bar.cs", &class("Bar", &members))], "Bar.cs", "Log(1);", "_ = Load();"), "Far()");
 }
+
+#[test]
+fn a_search_gives_a_property_with_its_doc_and_its_body() {
+    let members = "    /// In days.\n    public int Wait\n    {\n        get => 7;\n    }\n    int Other => 1;\n";
+    let server =
+        Server::scripted([Step::Calls(vec![call("list_files", json!({"contains": "int Wait"}))]), finish(&[])]);
+    Repo::with(&[("Rule.cs", &class("Rule", members))]).review(&server, &[]).exits(0);
+    assert_eq!(
+        server.posts()[1].results()[0],
+        "Rule.cs\n3: /// In days.\n4: public int Wait\n5: {\n6:     get => 7;\n7: }\n"
+    );
+}
+
+#[test]
+fn a_variable_of_a_query_is_not_taken_for_a_designers_control() {
+    let apart = "\n".repeat(12);
+    let members = format!(
+        "    object A(Row[] all) => from row in all select row.Size + 1;\n{apart}    object B(Row[] all) => from row in all where row.Size > 77 select row;\n"
+    );
+    lacks(&opening(&[("Rows.cs", &class("Rows", &members))], "Rows.cs", "+ 1", "+ 2"), "77");
+}

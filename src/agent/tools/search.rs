@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::{Output, Toolbox};
 use crate::agent::prompts::say;
+use crate::agent::related::with_its_doc;
 use crate::agent::shown::{Excerpt, How, Shown, dedent, margin_of, numbered};
 use crate::analysis::syntax::Member;
 use crate::codebase::Lines;
@@ -71,7 +72,7 @@ fn around(line: u32, member: &Member) -> RangeInclusive<u32> {
     line.saturating_sub(reach).max(member.start_line)..=(line + reach).min(*member.span().end())
 }
 
-/// A type whose name is in the `sought` text comes with the start of its body.
+/// A type or a property whose name is in the `sought` text comes with the start of its body.
 fn render(toolbox: &Toolbox<'_>, matches: &[Match<'_>], sought: Option<&str>, reach: Reach<'_>) -> Excerpt {
     let (mut excerpt, index) = (Excerpt::default(), toolbox.code.index());
     for in_a_file in matches.chunk_by(|a, b| a.0 == b.0) {
@@ -82,8 +83,17 @@ fn render(toolbox: &Toolbox<'_>, matches: &[Match<'_>], sought: Option<&str>, re
             let own = index.file(path)?.outline.type_at(line).filter(|own| own.line == line)?;
             sought?.contains(&own.name.to_ascii_lowercase()).then(|| own.start_line..=own.end_line.min(line + DECLARED))
         };
+        // A field's or a property's doc may be all that states its unit.
+        let of_a_property = |line: u32| {
+            let (file, members) = (index.position(path)?, &index.file(path)?.outline.type_at(line)?.members);
+            let own =
+                members.iter().find(|own| own.parameters.is_none() && index.entry(file, own.entry).line() == line)?;
+            let lines = with_its_doc(&text, own.start_line)..=own.end_line.min(line + DECLARED);
+            sought?.contains(&own.name.to_ascii_lowercase()).then_some(lines)
+        };
+        let declared = |line: u32| of_a_type(line).or_else(|| of_a_property(line));
         let shown_for =
-            |line: u32| of_a_type(line).or_else(|| Some(reach(line, member_at(line)?))).unwrap_or(line..=line);
+            |line: u32| declared(line).or_else(|| Some(reach(line, member_at(line)?))).unwrap_or(line..=line);
         let lines: Lines = in_a_file.iter().map(|(_, line)| shown_for(*line)).collect();
         excerpt.text += &(printable(path) + "\n");
         let mut named = None;
