@@ -354,14 +354,14 @@ fn standing(code: &str, files: usize) -> Vec<String> {
 fn what_only_a_post_or_an_undeclared_gate_lets_in_is_a_note_once_it_has_shipped() {
     let api = r#"public class AccountController(HttpClient client) : Controller
 {
-    [HttpPost] public object Leave(string next) => Redirect(next);
-    [HttpPost] public object Enter(string returnUrl) => Redirect(returnUrl);
+    [HttpPost] public object Leave(string next) => Html.Raw(next);
+    [HttpPost] public object Enter(string returnUrl) => Html.Raw(returnUrl);
     [HttpGet] public object Form(string returnUrl) => View(returnUrl);
     [HttpGet] public object Fetch(string url) => client.GetAsync(url);
 }
 "#;
-    assert_eq!(standing(api, 20), ["3 warning", "4 warning", "6 warning"]);
-    assert_eq!(standing(api, 100), ["3 info", "4 warning", "6 info"]);
+    assert_eq!(standing(api, 20), ["3 error", "4 error", "6 warning"]);
+    assert_eq!(standing(api, 100), ["3 info", "4 error", "6 info"]);
     assert_eq!(
         standing(&api.replace("[HttpGet] public object Form", "[Authorize] public object Form"), 100)[2],
         "6 warning"
@@ -524,12 +524,10 @@ fn a_blocking_call_stands_only_in_async_code_that_a_request_gets_to() {
 }
 
 #[test]
-fn a_redirect_in_another_member_and_a_fault_that_only_unused_code_gets_to_are_notes_once_shipped() {
+fn a_redirect_and_a_fault_that_only_unused_code_gets_to_are_notes_once_shipped() {
     let api = r#"public class LinksController : Controller
 {
     public object Go(string next) => Redirect(next);
-    public object Back(string next) => Leave(next.Trim() + "?from=shop");
-    object Leave(string address) => Redirect(address + "&at=1");
 }
 class Legacy
 {
@@ -537,8 +535,8 @@ class Legacy
     void Older(HttpRequest request) => File.Delete(request.Query["name"]);
 }
 "#;
-    assert_eq!(standing(api, 20), ["10 error", "3 warning", "5 warning"]);
-    assert_eq!(standing(api, 100), ["10 info", "3 warning", "5 info"]);
+    assert_eq!(standing(api, 20), ["3 warning", "8 error"]);
+    assert_eq!(standing(api, 100), ["3 info", "8 info"]);
 }
 
 #[test]

@@ -72,7 +72,6 @@ pub struct Weakness {
     pub needs_a_slash: bool,
     pub needs_a_link: bool,
     pub is_often_vetted: bool,
-    pub is_mostly_vetted: bool,
     pub is_numeric: bool,
 }
 

@@ -159,8 +159,8 @@ impl<'a> Expr<'a> {
         match (self.kind(), self.name()) {
             (
                 Kind::Call,
-                "Add" | "TryAdd" | "AddRange" | "Remove" | "RemoveAll" | "Enqueue" | "Dequeue" | "Push" | "Append"
-                | "AppendLine" | "ComputeHash",
+                "Add" | "TryAdd" | "AddRange" | "Remove" | "RemoveAll" | "RemoveWhere" | "Enqueue" | "Dequeue" | "Push"
+                | "Append" | "AppendLine" | "ComputeHash",
             ) => self.receiver(),
             // Each thread may have a slot of its own in a list.
             (Kind::Assign, _) if first.is(Kind::Index) => {

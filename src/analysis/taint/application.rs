@@ -46,9 +46,7 @@ fn first_doubt<'a>(flow: &Flow<'a>, sink: Expr<'_>, weakness: &Weakness, app: &A
         _ if weakness.needs_a_link && is_only_posted(flow, app) => {
             Doubt::Unseen("if a link or another site's form can choose what is posted")
         }
-        _ if (weakness.is_often_vetted && flow.steps.len() > STEPS && files() > FILES)
-            || (weakness.is_mostly_vetted && flow.steps.iter().any(|own| own.member() != source.member())) =>
-        {
+        _ if weakness.is_often_vetted && flow.steps.len() > STEPS && files() > FILES => {
             Doubt::Unseen("unless it is checked beside its way")
         }
         _ if weakness.sources.matches(source) && app.public_request_path(sink, 4).is_none() => {

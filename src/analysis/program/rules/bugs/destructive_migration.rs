@@ -52,8 +52,13 @@ fn check<'a>(up: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let may_be_copied = |drop: Expr<'a>| {
         let name = text(drop, "name", 0).unwrap_or_default().to_lowercase();
         let mut earlier = steps.iter().filter(|step| step.name() == "Sql" && step.precedes(drop));
-        earlier
-            .any(|sql| text(*sql, "sql", 0).is_none_or(|own| own.to_lowercase().contains(&name) || own.contains('*')))
+        let copies_it = |sql: String| {
+            let sql = sql.to_lowercase();
+            let only_deletes =
+                sql.trim_start().starts_with("delete ") && !sql.contains("insert") && !sql.contains("update");
+            (sql.contains(&name) || sql.contains('*')) && !only_deletes
+        };
+        earlier.any(|sql| text(*sql, "sql", 0).is_none_or(copies_it))
     };
     for &drop in steps.iter().filter(|step| step.name().starts_with("Drop") && !may_be_copied(**step)) {
         let (dropped, replacement) = match drop.name() {

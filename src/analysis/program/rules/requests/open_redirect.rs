@@ -6,7 +6,7 @@ use crate::finding::Severity;
 pub const RULE: Rule = Rule {
     id: "open-redirect",
     severity: Severity::Warning,
-    once_shipped: Shipped::Stands,
+    once_shipped: Shipped::IsANote,
     equivalents: &["CA3007", "S5146"],
     cwe: &[601],
     summary: "A request decides where the browser is sent.",
@@ -16,8 +16,7 @@ pub const RULE: Rule = Rule {
     good: r#"void Map(WebApplication app) => app.MapGet("/", (string back) => Results.LocalRedirect(back));"#,
     quiet: "a value after a fixed start, and an address that is tested. It is a lead where a test that code cannot \
         judge lies on the way, where the value is stored in between, where only a privileged caller can send it, \
-        and for Blazor's `NavigateTo` and a sign-in's `RedirectUri`. In a whole application a stored value gets a note. \
-        So, once it has shipped, does one that comes from another member, or is posted while no GET beside it takes it.",
+        and for Blazor's `NavigateTo` and a sign-in's `RedirectUri`. In a whole application a stored value gets a note.",
     search: Search::Afar { kinds: &[Kind::Call, Kind::New, Kind::Assign, Kind::Init], check },
 };
 
