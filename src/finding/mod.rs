@@ -8,6 +8,7 @@ pub mod said;
 mod severity;
 pub mod wording;
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -79,6 +80,10 @@ pub struct Finding {
     pub said_as: Option<usize>,
     /// Its severity where a change brings it, or the baseline lacks it. Once it has shipped it is a note.
     pub severity_if_new: Option<Severity>,
+    /// How many facts of its place speak against its harm, such as that nothing calls it.
+    pub doubts: u8,
+    /// It is a lead in a change, and too seldom real to be more than a note elsewhere.
+    pub is_remote: bool,
     /// The equivalents of its rule that would not report it.
     pub beyond: &'static [&'static str],
 }
@@ -166,9 +171,10 @@ impl Finding {
         self.severity_if_new.unwrap_or(self.severity)
     }
 
-    /// It grows when a lead becomes a fact, a note becomes harmful, or a client's data is first seen to get there.
-    pub fn weight(&self) -> (bool, Severity, Severity, bool) {
-        (self.question.is_none(), self.severity_in_a_change(), self.severity, self.is_a_flow)
+    /// It grows when a lead becomes a fact, a note becomes harmful, a client's data is first seen to get there,
+    /// or a doubt goes.
+    pub fn weight(&self) -> (bool, Severity, Severity, bool, Reverse<u8>) {
+        (self.question.is_none(), self.severity_in_a_change(), self.severity, self.is_a_flow, Reverse(self.doubts))
     }
 
     pub fn is_from_model(&self) -> bool {

@@ -5,11 +5,14 @@ use std::collections::HashSet;
 use crate::analysis::program::rules::leads::changed_contract;
 use crate::analysis::rules::{Effort, Found};
 use crate::codebase::{Change, Codebase};
-use crate::finding::{Finding, Triaged};
+use crate::finding::{Finding, Severity, Triaged};
 
 pub fn in_directory(code: &Codebase) -> Triaged {
-    within(code.program.findings_from(|_| Some(Effort::Full)).0, |path| code.is_in_scope(path))
-        .and(outside_source(code))
+    let mut found = within(code.program.findings_from(|_| Some(Effort::Full)).0, |path| code.is_in_scope(path));
+    for remote in found.kept.iter_mut().filter(|own| own.is_remote) {
+        (remote.question, remote.severity) = (None, Severity::Info);
+    }
+    found.and(outside_source(code))
 }
 
 /// The head's findings where the change may have brought one, and the base's in the same files. A file

@@ -504,11 +504,13 @@ fn a_launcher_that_is_built_with_most_of_the_code_makes_a_whole_application() {
         let output = "<PropertyGroup><OutputType>Exe</OutputType></PropertyGroup>";
         repo.write("Tool/Tool.csproj", format!(r#"<Project Sdk="Microsoft.NET.Sdk">{output}{references}</Project>"#));
         repo.write("Tool/Program.cs", "new Jobs().Run(1);");
-        repo.write("Jobs.cs", "public class Jobs { public void Run(int size) { size = size; } }");
-        rows(&repo.analyze(&[])["findings"], &["severity"])
+        repo.write("Jobs.cs", "public class Jobs { public void Run(int size) { size = size; } public void Fail() { new IOException(); } }");
+        rows(&repo.analyze(&[])["findings"], &["rule", "severity"])
     };
     let core = r#"<ItemGroup><ProjectReference Include="../Core.csproj" /></ItemGroup>"#;
-    assert_eq!([severities(""), severities(core)], [["warning"], ["info"]]);
+    assert_eq!(severities(""), ["self-assignment warning", "exception-not-thrown error"]);
+    // Others may call what the launcher does not.
+    assert_eq!(severities(core), ["self-assignment info", "exception-not-thrown error"]);
 }
 
 #[test]
@@ -524,23 +526,25 @@ fn a_blocking_call_stands_only_in_async_code_that_a_request_gets_to() {
 }
 
 #[test]
-fn a_redirect_and_a_fault_that_only_unused_code_gets_to_are_notes_once_shipped() {
-    let api = r#"public class LinksController : Controller
-{
-    public object Go(string next) => Redirect(next);
-}
-class Legacy
-{
-    void Old(HttpRequest request) => Older(request);
-    void Older(HttpRequest request) => File.Delete(request.Query["name"]);
-}
-"#;
-    assert_eq!(standing(api, 20), ["3 warning", "8 error"]);
-    assert_eq!(standing(api, 100), ["3 info", "8 info"]);
+fn a_change_owns_a_shipped_note_that_it_brings_to_life() {
+    let repo = application(100);
+    let api =
+        "public class LinksController : Controller { [HttpPost] public object Go(string next) => Redirect(next); }";
+    repo.write("Api.cs", api);
+    repo.write(
+        "Pages.cs",
+        "class Pages { public double Count(int all, int size) => Math.Ceiling((double)(all / size)); }",
+    );
+    repo.commit("Links and pages");
+    assert_eq!(rows(&repo.analyze(&[])["findings"], &["severity"]), ["info", "info"]);
+    repo.write("Api.cs", api.replace("HttpPost", "HttpGet"));
+    repo.write("Program.cs", "new Pages().Count(1, 2);");
+    let report = repo.pr(&["--base", "HEAD"]).exits(0).json();
+    assert_eq!(rows(&report["findings"], &["rule", "severity"]), ["open-redirect warning", "integer-division warning"]);
 }
 
 #[test]
-fn a_stored_path_gets_one_note_in_a_whole_application() {
+fn a_stored_path_gets_one_note_in_a_whole_application_and_a_lead_in_a_change() {
     let api = r#"public class Upload { public string Name { get; set; } }
 public class FilesController(List<Upload> kept) : Controller
 {
@@ -552,6 +556,9 @@ public class FilesController(List<Upload> kept) : Controller
 "#;
     assert_eq!(standing(api, 20), ["5 lead"]);
     assert_eq!(standing(api, 100), ["5 info"]);
+    let repo = application(100);
+    repo.write("Api.cs", api);
+    assert_eq!(rows(&repo.pr(&["--base", "HEAD"]).exits(0).json()["leads"], &["line"]), ["5"]);
 }
 
 #[test]
@@ -561,29 +568,22 @@ fn a_page_of_one_owners_rows_needs_no_limit_in_a_whole_application() {
             "public class OrdersController(DbSet<Order> all) : Controller {{ public object Page(int user, int size) => all.Where(one => {filter}).Take(size); }}"
         )
     };
-    assert_eq!(standing(&api("one.IsOpen"), 100), ["1 lead"]);
+    for open in ["one.IsPaid == true", "one.StatusId == 1", "user == 0 || one.UserId == user"] {
+        assert_eq!(standing(&api(open), 100), ["1 lead"], "{open}");
+    }
     assert_eq!(standing(&api("one.UserId == user"), 20), ["1 lead"]);
     assert_eq!(standing(&api("one.UserId == user"), 100), [""; 0]);
 }
 
 #[test]
-fn webassembly_has_one_thread_and_a_named_pipe_has_no_client() {
-    let found = |package: &str| {
-        let project = format!(r#"<Project><ItemGroup><PackageReference Include="{package}" /></ItemGroup></Project>"#);
+fn a_program_in_webassembly_has_one_thread() {
+    let found = |host: &str| {
+        let start = format!("var builder = {host}.CreateDefault(args);");
         let code =
             "class Copier { void Copy(int[] all, List<int> into) => Parallel.ForEach(all, one => into.Add(one)); }";
-        places(&Repo::with(&[("App.csproj", &project), ("Copier.cs", code)]).analyze(&[])).len()
+        places(&Repo::with(&[("Program.cs", &start), ("Copier.cs", code)]).analyze(&[])).len()
     };
-    assert_eq!([found("Serilog"), found("Microsoft.AspNetCore.Components.WebAssembly")], [1, 0]);
-
-    let service = "public class Files : Store.StoreBase
-{
-    public override Task<Done> Clear(ClearRequest request, ServerCallContext context) { File.Delete(request.Path); return Done(); }
-    [Entry] void Host(WebApplication app, KestrelServerOptions server) { app.MapGrpcService<Files>(); server.ListenAnyIP(80); }
-}
-";
-    assert_eq!(standing(service, 100), ["3 error"]);
-    assert_eq!(standing(&service.replace("ListenAnyIP(80)", "ListenNamedPipe(name)"), 100), [""; 0]);
+    assert_eq!([found("OtherHostBuilder"), found("WebAssemblyHostBuilder")], [1, 0]);
 }
 
 #[test]

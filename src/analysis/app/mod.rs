@@ -62,8 +62,10 @@ pub struct App {
     /// In file and line order.
     pub endpoints: Vec<Endpoint>,
     pub services: Vec<Service>,
-    /// It is a whole program, so its callers are in view, and what it has shipped has been seen to run.
+    /// It is a whole program, so what it has shipped has been seen to run.
     pub is_whole: bool,
+    /// It is no library for others either.
+    has_all_callers: bool,
     by_handler: FxHashMap<Place, Vec<usize>>,
     /// By the type that is asked for, and by the one that is given.
     by_type: FxHashMap<TypeId, Vec<usize>>,
@@ -93,7 +95,9 @@ impl App {
             endpoint.access.tests_a_role = endpoint.handler.is_some_and(|own| access::tests_a_role(index.at(own)));
             app.by_handler.entry(endpoint.handler.unwrap_or(endpoint.place)).or_default().push(position);
         }
-        (app.services, app.is_whole) = (services::all(index), usage::is_whole(index, app.endpoints.len()));
+        let extent = usage::extent(index, app.endpoints.len());
+        (app.is_whole, app.has_all_callers) = (extent != usage::Extent::Part, extent == usage::Extent::Application);
+        app.services = services::all(index);
         for (position, service) in app.services.iter().enumerate() {
             for id in
                 service.service.into_iter().chain(service.implementation.filter(|own| Some(*own) != service.service))

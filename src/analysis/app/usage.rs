@@ -11,23 +11,33 @@ const FILES: usize = 60;
 const FILES_OF_PROGRAMS: usize = 10;
 /// A server's host may be a few files, with all else in libraries.
 const ENDPOINTS: usize = 50;
-/// How many methods are looked at on the way to one that is used.
-const CALLERS: u32 = 3;
 
-pub(super) fn is_whole(index: &Index, endpoints: usize) -> bool {
+/// How much of a program a code base is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extent {
+    Part,
+    /// A small program is built with most of it, which may still be a library for others too.
+    Launched,
+    Application,
+}
+
+pub(super) fn extent(index: &Index, endpoints: usize) -> Extent {
     let product: Vec<usize> =
         (0..index.files.len()).filter(|file| !index.is_test(*file) && !index.is_sample(*file)).collect();
-    let programs = product.iter().filter_map(|file| index.project_of(*file)).filter(|own| own.is_program);
-    // A launcher is a few files, and is built with most of the others.
-    let launches_it = |(project, own): (usize, &Project)| {
-        own.is_program
-            && programs.clone().any(|other| other.path == own.path)
-            && (own.is_native_client
-                || endpoints >= ENDPOINTS
-                || 4 * product.iter().filter(|file| index.is_built_with(project, **file)).count() >= 3 * product.len())
+    let programs: Vec<&Project> =
+        product.iter().filter_map(|file| index.project_of(*file)).filter(|own| own.is_program).collect();
+    // A window's launcher is a few files too.
+    let is_a_host = programs.iter().any(|own| own.is_native_client || endpoints >= ENDPOINTS);
+    let launches_it = |(position, project): (usize, &Project)| {
+        programs.iter().any(|own| own.path == project.path)
+            && 4 * product.iter().filter(|file| index.is_built_with(position, **file)).count() >= 3 * product.len()
     };
-    product.len() >= FILES
-        && (programs.clone().count() > FILES_OF_PROGRAMS || index.projects.iter().enumerate().any(launches_it))
+    match product.len() {
+        ..FILES => Extent::Part,
+        _ if programs.len() > FILES_OF_PROGRAMS || is_a_host => Extent::Application,
+        _ if index.projects.iter().enumerate().any(launches_it) => Extent::Launched,
+        _ => Extent::Part,
+    }
 }
 
 impl App {
@@ -36,12 +46,8 @@ impl App {
         self.is_whole && code.index.is_sample(code.file())
     }
 
-    /// Whether code lies in a method of a whole application that only unused code names, and no framework can find.
+    /// Whether code lies in a method of a whole application that nothing names, and that no framework can find.
     pub fn is_unused(&self, code: Expr<'_>) -> bool {
-        self.is_unused_within(code, CALLERS)
-    }
-
-    fn is_unused_within(&self, code: Expr<'_>, methods: u32) -> bool {
         const BY_CONVENTION: &str = "Main Configure ConfigureServices ConfigureContainer Invoke Handle Consume Dispose";
         let method = code.member();
         let is_plain = method.is(Kind::Function)
@@ -50,7 +56,7 @@ impl App {
             && method.attributes().next().is_none()
             && !method.facts().is_razor
             && !is_among(method.verb(), BY_CONVENTION);
-        if !self.is_whole || methods == 0 || !is_plain || self.endpoint_around(code).is_some() {
+        if !self.has_all_callers || !is_plain || self.endpoint_around(code).is_some() {
             return false;
         }
         // A package's base class, or markup beside a partial class, can call it by its name.
@@ -60,6 +66,6 @@ impl App {
         let mut uses = code.index.entry(code.file(), 0).named(name).chain(code.index.uses_named(name));
         method.own_type().is_some_and(is_known)
             && !is_a_handler
-            && uses.all(|own| own.is(Kind::Function) || method.contains(own) || self.is_unused_within(own, methods - 1))
+            && uses.all(|own| own.is(Kind::Function) || method.contains(own))
     }
 }

@@ -5,6 +5,7 @@ mod definitions;
 mod disposal;
 mod guards;
 mod nulls;
+mod options;
 mod strings;
 mod table;
 mod tasks;

@@ -78,18 +78,8 @@ pub struct Weakness {
 impl Weakness {
     /// Whether a sink may get the result of this, whatever went into it.
     pub fn cleans(&self, value: Expr<'_>) -> bool {
-        self.cleaners.matches(value)
-            || (self.cleaners_once_set_up.matches(value) && value.argument(1).is_some_and(|own| self.is_set_up(own)))
-    }
-
-    /// Options that are made out of sight may be any that the program makes.
-    fn is_set_up(&self, options: Expr<'_>) -> bool {
-        let made = options.origin();
-        let made = made.meant().unwrap_or(made);
-        match made.subtree().any(|own| own.is(Kind::New)) {
-            true => made.mentions(&self.set_up),
-            false => options.index.calls_named(&self.set_up).next().is_some(),
-        }
+        let is_set_up = || value.argument(1).is_some_and(|options| options.is_built_with(&self.set_up));
+        self.cleaners.matches(value) || (self.cleaners_once_set_up.matches(value) && is_set_up())
     }
 }
 

@@ -103,23 +103,22 @@ fn in_order(mut all: Triaged) -> Triaged {
         (&a.file, a.line, &a.rule, a.question.is_some()).cmp(&(&b.file, b.line, &b.rule, b.question.is_some()))
     });
     all.kept.dedup_by(|a, b| (&a.file, a.line, &a.rule, a.span.column) == (&b.file, b.line, &b.rule, b.span.column));
-    // One answer settles all doubts about one piece of data.
-    let is_in_doubt = |own: &Finding| own.question.is_some() || own.severity_in_a_change() == Severity::Info;
+    // One answer settles all leads about one piece of data.
     let mut asked = FxHashSet::default();
-    let sure = all.kept.iter().filter(|own| own.is_a_flow && !is_in_doubt(own));
+    let sure = all.kept.iter().filter(|own| own.is_a_flow && own.question.is_none());
     let on_a_sure_flow: FxHashSet<_> =
         sure.flat_map(|own| own.related.iter().map(|step| (own.rule.clone(), step.file.clone(), step.line))).collect();
     all.then(|found| {
-        Triaged::one_by_one(found, |own| match own.related.first().filter(|_| own.is_a_flow && is_in_doubt(own)) {
-            Some(_) if on_a_sure_flow.contains(&(own.rule.clone(), own.file.clone(), own.line)) => {
-                Err("it is a step of a finding's flow".into())
+        Triaged::one_by_one(found, |own| {
+            match own.related.first().filter(|_| own.is_a_flow && own.question.is_some()) {
+                Some(_) if on_a_sure_flow.contains(&(own.rule.clone(), own.file.clone(), own.line)) => {
+                    Err("it is a step of a finding's flow".into())
+                }
+                Some(source) if !asked.insert((own.rule.clone(), source.file.clone(), source.line)) => {
+                    Err("a lead about the same data comes first".into())
+                }
+                _ => Ok(()),
             }
-            Some(source) if !asked.insert((own.rule.clone(), source.file.clone(), source.line, own.severity)) => Err(
-                format!("a {} about the same data comes first", if own.question.is_some() { "lead" } else { "note" })
-                    .as_str()
-                    .into(),
-            ),
-            _ => Ok(()),
         })
     })
 }

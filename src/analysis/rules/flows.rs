@@ -64,7 +64,10 @@ pub fn describe(flow: &Flow<'_>, what: &str, trusts_roles: bool, app: &App) -> V
         Some(Doubt::Privileged) if trusts_roles => {
             Verdict::lead(format!("{from} reaches {what} unchecked. Is every such caller meant to have that power?"))
         }
-        Some(Doubt::Remote(_)) => Verdict::note(),
+        Some(Doubt::Remote(condition)) => {
+            Verdict::lead(format!("{from} reaches {what}, {condition}. Is it checked on the way, or harmless there?"))
+                .remote()
+        }
         Some(Doubt::Unseen(_)) => Verdict::fault_if_new(),
         Some(Doubt::Privileged) if app.is_whole => Verdict::fault_if_new(),
         Some(Doubt::Privileged) | None => Verdict::fault(),

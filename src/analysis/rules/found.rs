@@ -15,6 +15,8 @@ pub struct Verdict {
     pub(super) severity: Option<Severity>,
     matters_if_new: bool,
     matters_if_unused: bool,
+    doubts: u8,
+    is_remote: bool,
     question: Option<String>,
     held_back: Option<&'static str>,
     beyond: &'static [&'static str],
@@ -42,7 +44,7 @@ impl Verdict {
 
     /// A fault while it can still be kept out, and a note once it has shipped.
     pub fn fault_if_new() -> Self {
-        Self { matters_if_new: true, ..Self::note() }
+        Self { doubts: 1, ..Self::fault().once_shipped_a_note() }
     }
 
     /// For a case that maintainers mostly leave alone, of a rule whose other faults stand.
@@ -65,15 +67,22 @@ impl Verdict {
         Self { matters_if_unused: true, ..self }
     }
 
-    /// What a whole application has shipped harms nobody yet in a sample or in code that nothing uses.
+    /// A fault that a whole application has shipped is a note if its rule says so, or if it lies in a sample or in unused code.
     pub(super) fn in_context(self, at: Expr<'_>, found: &Found<'_>) -> Self {
-        let is_idle = || !self.matters_if_unused && (found.app.is_beside_it(at) || found.app.is_unused(at));
-        let is_a_fault = self.severity.is_none() && self.question.is_none();
-        if is_a_fault && found.app.is_whole && (found.rule.once_shipped == Shipped::IsANote || is_idle()) {
-            Self { severity: Some(Severity::Info), matters_if_new: true, ..self }
-        } else {
-            self
+        let is_a_fault = (self.severity.is_none() || self.matters_if_new) && self.question.is_none();
+        if !is_a_fault || !found.app.is_whole {
+            return self;
         }
+        let is_idle = found.app.is_beside_it(at) || (!self.is_a_flow && found.app.is_unused(at));
+        match is_idle && !self.matters_if_unused {
+            true => Self { doubts: self.doubts + 1, ..self.once_shipped_a_note() },
+            false if found.rule.once_shipped == Shipped::IsANote => self.once_shipped_a_note(),
+            false => self,
+        }
+    }
+
+    fn once_shipped_a_note(self) -> Self {
+        Self { severity: Some(Severity::Info), matters_if_new: true, ..self }
     }
 
     /// The finding follows if the answer is no.
@@ -84,6 +93,11 @@ impl Verdict {
     /// For a lead whose message is true whatever the answer, and whose answer in a whole application is mostly yes.
     pub fn or_a_note_in(self, app: &App) -> Self {
         if app.is_whole { Self { severity: Some(Severity::Info), question: None, ..self } } else { self }
+    }
+
+    /// For a lead that is worth asking only of a change.
+    pub fn remote(self) -> Self {
+        Self { is_remote: true, ..self }
     }
 
     /// It is listed as dropped.
@@ -166,6 +180,8 @@ impl<'a> Found<'a> {
         let mut finding = Finding {
             severity: verdict.severity.unwrap_or(self.rule.severity),
             severity_if_new: verdict.matters_if_new.then_some(self.rule.severity),
+            doubts: verdict.doubts,
+            is_remote: verdict.is_remote,
             question: verdict.question,
             held_back: verdict.held_back,
             beyond: verdict.beyond,

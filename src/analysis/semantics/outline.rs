@@ -50,6 +50,7 @@ pub struct TypeOutline {
     pub is_partial: bool,
     /// Not a struct or a record.
     pub is_a_class: bool,
+    pub is_a_record: bool,
     pub start_line: u32,
     pub line: u32,
     pub end_line: u32,
@@ -203,6 +204,7 @@ impl Outline {
             kind: TypeKind::Concrete,
             is_partial: true,
             is_a_class: true,
+            is_a_record: false,
             start_line: 1,
             line: 1,
             end_line: lines,
@@ -268,6 +270,7 @@ impl TypeOutline {
             },
             is_partial: node.has_modifier("partial"),
             is_a_class: node.is("class_declaration"),
+            is_a_record: node.is("record_declaration"),
             start_line: node.line(),
             line: name.line(),
             end_line: node.end_line(),

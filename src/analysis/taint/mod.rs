@@ -50,7 +50,7 @@ pub enum Doubt<'a> {
     /// A whole application has run with it, and may be safe for a reason that code does not see. This ends the
     /// sentence that names the source.
     Unseen(&'static str),
-    /// The same, where harm is too seldom to stop a change or to ask about.
+    /// The same, where harm is so seldom that only a change is asked about it.
     Remote(&'static str),
 }
 
@@ -160,12 +160,11 @@ impl<'a> Search<'a> {
     }
 
     fn arrive(&mut self, way: Way<'a>, endpoint: Option<&'a Endpoint>) {
-        // A gRPC service that no web host maps to a port is a desktop program's pipe to itself.
-        let is_called = |name| way.trail[0].index.calls_named(name).next().is_some();
+        // A gRPC service that no web host maps is a desktop program's pipe to itself.
         let is_a_pipe = |endpoint: &Endpoint| {
             endpoint.method == "GRPC"
                 && self.app.is_whole
-                && (!is_called("MapGrpcService") || is_called("ListenNamedPipe"))
+                && way.trail[0].index.calls_named("MapGrpcService").next().is_none()
         };
         if endpoint.is_some_and(is_a_pipe) {
             return;

@@ -55,7 +55,7 @@ fn check<'a>(up: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         let copies_it = |sql: String| {
             let sql = sql.to_lowercase();
             let only_deletes =
-                sql.trim_start().starts_with("delete ") && !sql.contains("insert") && !sql.contains("update");
+                sql.trim_start().starts_with("delete ") && !sql.contains("into") && !sql.contains("update");
             (sql.contains(&name) || sql.contains('*')) && !only_deletes
         };
         earlier.any(|sql| text(*sql, "sql", 0).is_none_or(copies_it))

@@ -6,7 +6,6 @@ use crate::analysis::flow::threads::{is_guarded, is_set_up, other_thread, runs_i
 use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Flags, Kind, Type, framework};
 use crate::finding::Severity;
-use crate::workspace::projects::Project;
 
 pub const RULE: Rule = Rule {
     id: "unguarded-shared-state",
@@ -75,13 +74,11 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     Some(())
 }
 
-/// WebAssembly has one thread.
+/// WebAssembly has one thread. A library of such a program may be a server's too.
 fn runs_in_a_browser(code: Expr<'_>) -> bool {
-    let is_the_host = |package: &String| package == "Microsoft.AspNetCore.Components.WebAssembly";
-    let is_a_client = |own: &Project| {
-        own.packages.iter().any(is_the_host) && !own.packages.iter().any(|own| own.ends_with(".Server"))
-    };
-    code.index.project_of(code.file()).is_some_and(is_a_client)
+    let project = |own: Expr<'_>| own.index.project_of(own.file()).map(|own| own.path.clone());
+    let mut hosts = code.index.calls_named("CreateDefault").filter_map(Expr::receiver);
+    hosts.any(|own| own.name() == "WebAssemblyHostBuilder" && project(own) == project(code))
 }
 
 fn shared_by_requests<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>) -> Option<Verdict> {

@@ -32,8 +32,9 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let flow =
         values.into_iter().filter_map(|own| found.flow_to(own, &TABLE.number)).find(|flow| flow.doubt.is_none())?;
     // A limit that may be left out bounds nothing, and one answer does for a repository's file.
-    let is_optional = sink.name() == "Take"
-        && sink.guards().iter().any(|own| own.holds && own.test.mentions(flow.steps[flow.steps.len() - 1].name()));
+    let narrows_a_query = sink.parent().is_some_and(|own| own.is_named(Kind::Assign, "="));
+    let is_optional =
+        sink.is_conditional() && (narrows_a_query || flow.steps.iter().any(|own| own.has_type(|own| own.is_nullable)));
     let is_small = flow.steps.iter().any(|own| own.has_type(|own| matches!(own.name, "byte" | "short" | "ushort")));
     if is_optional
         || (found.app.is_whole && is_of_one_owner(sink))
@@ -60,8 +61,13 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 
 /// A query that keeps the rows of one user or one parent has few, however many are asked for.
 fn is_of_one_owner(take: Expr<'_>) -> bool {
-    let is_an_id = |own: Expr<'_>| own.is(Kind::Member) && own.name().to_lowercase().ends_with("id");
-    let names_one = |own: Expr<'_>| own.is_named(Kind::Binary, "==") && own.children().any(is_an_id);
+    let is_an_id = |own: Expr<'_>| own.is(Kind::Member) && (own.name().ends_with("Id") || own.name().ends_with("ID"));
+    let names_one = |test: Expr<'_>| {
+        test.is_named(Kind::Binary, "==")
+            && test.children().any(is_an_id)
+            && !test.children().any(|own| own.is_constant() || own.is(Kind::Null))
+            && !test.around().any(|outer| outer.name() == "||")
+    };
     let mut filters = take.receiver().and_then(query_steps).into_iter().flatten().filter(|own| own.name() == "Where");
     filters.any(|filter| !filter.is_conditional() && filter.arguments().flat_map(Expr::subtree).any(names_one))
 }

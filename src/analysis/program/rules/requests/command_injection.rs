@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
     quiet: "`ArgumentList`, numbers, and a value that is one of a known few. It is a lead where a test that code \
         cannot judge lies on the way, where the value is stored in between, or where only a privileged caller can send \
         it. \
-        In a whole application a stored value gets a note.",
+        In a whole application a stored value gets a note, outside a change.",
     search: Search::Afar { kinds: &[Kind::Call, Kind::New, Kind::Assign, Kind::Init], check },
 };
 

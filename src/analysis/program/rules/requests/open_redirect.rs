@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
     good: r#"void Map(WebApplication app) => app.MapGet("/", (string back) => Results.LocalRedirect(back));"#,
     quiet: "a value after a fixed start, and an address that is tested. It is a lead where a test that code cannot \
         judge lies on the way, where the value is stored in between, where only a privileged caller can send it, \
-        and for Blazor's `NavigateTo` and a sign-in's `RedirectUri`. In a whole application a stored value gets a note.",
+        and for Blazor's `NavigateTo` and a sign-in's `RedirectUri`. In a whole application a stored value gets a note, outside a change.",
     search: Search::Afar { kinds: &[Kind::Call, Kind::New, Kind::Assign, Kind::Init], check },
 };
 

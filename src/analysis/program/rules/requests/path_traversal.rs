@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
     good: r#"void Map(WebApplication app) => app.MapGet("/", (string name) => File.ReadAllText(Path.Combine("logs", Path.GetFileName(name))));"#,
     quiet: "a number or an id; a name whose folder is taken off; a path that is tested. It is a lead where a test that \
         code cannot judge lies on the way, where the value is stored in between, where only a privileged caller can \
-        send it, or where the path is put together and not seen to be used. In a whole application it is a note for \
+        send it, or where the path is put together and not seen to be used. In a whole application, outside a change, it is a note for \
         a stored value, and for one segment of a route, which leads out of a folder only on Windows. A flow of more than \
         six steps through three files or more is a note there once it has shipped, as is an archive that no request \
         without a role brings.",

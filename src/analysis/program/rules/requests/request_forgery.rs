@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
     good: r#"void Map(WebApplication app) => app.MapGet("/", (HttpClient http, string name) => http.GetStringAsync($"https://maps.example/{name}"));"#,
     quiet: "a value after a fixed host, and an address whose host is tested. It is a lead where a test that code \
         cannot judge lies on the way, or where the value is stored in between. What only a privileged caller can send, \
-        or a signed-in user saves, is taken to be a setting. In a whole application a stored value gets a note. It is a lead there unless the endpoint \
+        or a signed-in user saves, is taken to be a setting. In a whole application a stored value gets a note, outside a change. It is a lead there unless the endpoint \
         is open to all, and a note once it has shipped if no endpoint of its project declares authorization, or its \
         flow is as long as `path-traversal` says.",
     search: Search::Afar { kinds: &[Kind::Call, Kind::New, Kind::Assign, Kind::Init], check },

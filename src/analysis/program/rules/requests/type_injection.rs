@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
     good: r#"void Map(WebApplication app) => app.MapGet("/", (string name) => Activator.CreateInstance(name == "pdf" ? typeof(Pdf) : typeof(Csv)));"#,
     quiet: "a name that is one of a known few. It is a lead where a test that code cannot judge lies on the way, or \
         where the value is stored in between. What only a privileged caller can send is taken to be a setting. \
-        In a whole application a stored value gets a note.",
+        In a whole application a stored value gets a note, outside a change.",
     search: Search::Afar { kinds: &[Kind::Call], check },
 };
 

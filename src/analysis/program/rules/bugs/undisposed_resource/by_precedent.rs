@@ -31,11 +31,13 @@ fn is_under_using(made: Expr<'_>) -> bool {
 
 fn is_dropped(made: Expr<'_>) -> bool {
     let local = made.variable().filter(|own| !own.has(Flags::USING) && !is_under_using(made));
-    // What is committed still has to be disposed, for the ways out that come before.
-    let works_with_it = |call: Expr<'_>| {
-        call.awaited().has(Flags::STATEMENT) && !["Dispose", "Close"].iter().any(|verb| call.name().starts_with(verb))
+    let hands_it_over = |name: &str| name.contains("Dispose") || name.starts_with("Close") || name.ends_with("To");
+    let stays_here = |used: Expr<'_>| match used.accessed() {
+        Some(call) if hands_it_over(call.name()) => false,
+        // What is committed still has to be disposed, for the ways out that come before.
+        Some(call) if call.awaited().has(Flags::STATEMENT) => true,
+        _ => used.is_only_used(2),
     };
-    let stays_here = |used: Expr<'_>| used.is_only_used(2) || used.accessed().is_some_and(works_with_it);
     local.is_some_and(|own| own.uses().all(|used| used.function() == made.function() && stays_here(used)))
 }
 

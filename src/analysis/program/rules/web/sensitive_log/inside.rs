@@ -3,7 +3,7 @@
 use crate::analysis::flow::{Piece, TABLE};
 use crate::analysis::rules::{Found, Verdict};
 use crate::analysis::secrets::{Telling, is_one_of, words_of};
-use crate::analysis::semantics::{Expr, Flags, Kind, TypeKind};
+use crate::analysis::semantics::{Expr, Flags, Kind};
 
 pub fn check<'a>(call: Expr<'a>, is_a_known_log: bool, found: &mut Found<'a>) -> Option<()> {
     let is_a_helper = found.wants_leads().then_some(!is_a_known_log)?;
@@ -16,7 +16,7 @@ pub fn check<'a>(call: Expr<'a>, is_a_known_log: bool, found: &mut Found<'a>) ->
     let (value, what, secret) = values.take(12).find_map(|value| {
         let in_an_object = || in_an_object(value, call).map(|own| (format!("its `{}`", own.name()), own));
         let in_a_text = || in_a_text(value, is_a_helper).map(|own| (own.quote(), own));
-        let as_its_text = || in_its_text(value).map(|own| (format!("its `{}`", own.name()), own));
+        let as_its_text = || in_its_text(value, call).map(|own| (format!("its `{}`", own.name()), own));
         let (what, secret) = in_an_object()
             .or_else(as_its_text)
             .or_else(in_a_text)
@@ -68,25 +68,29 @@ fn in_an_object<'a>(value: Expr<'a>, call: Expr<'a>) -> Option<Expr<'a>> {
 }
 
 /// A property that an object prints of itself: any of a record or an anonymous object, or one that its `ToString` reads.
-fn in_its_text(value: Expr<'_>) -> Option<Expr<'_>> {
-    let value = Some(value).filter(|own| own.is_path())?;
-    let mut made =
-        value.definitions().into_iter().filter_map(Expr::defined_value).filter(|own| own.is_named(Kind::New, "{}"));
-    let holds_one = |own: &Expr<'_>| own.child(0).is_some_and(|given| given.is_path() && is_a_secret(given));
-    if let Some(secret) = made.find_map(|own| own.children().find(holds_one)) {
-        return Some(secret);
+fn in_its_text<'a>(value: Expr<'a>, call: Expr<'a>) -> Option<Expr<'a>> {
+    let value =
+        if value.is_named(Kind::Call, "ToString") && value.argument(0).is_none() { value.receiver()? } else { value };
+    let mut made = value.definitions().into_iter().filter_map(Expr::defined_value).chain([value]);
+    if let Some(object) = made.clone().filter(|own| own.is_named(Kind::New, "{}")).last() {
+        let mut given =
+            object.children().map(|own| own.of_kind(Kind::Init).and_then(|own| own.child(0)).unwrap_or(own));
+        return given.find(|own| own.is_path() && is_a_secret(*own));
     }
-    let own = value.type_of().filter(|own| own.is_declared())?;
-    match own.members("ToString").flat_map(|(all, _)| all).next() {
+    let own =
+        value.type_of().filter(|own| value.is_path() && own.is_declared() && !made.any(|own| own.is(Kind::With)))?;
+    let is_shown = |named: &Expr<'a>| is_a_secret(*named) && !call.member().named(named.name()).any(Expr::is_written);
+    let is_a_record = own.declarations().first().is_some_and(|id| value.index.outline(*id).is_a_record);
+    match own.members("ToString").flat_map(|(all, _)| all).find(|own| own.parameters().next().is_none()) {
         Some(printer) => {
-            let mut printed = printer.results().flat_map(Expr::pieces).filter_map(Piece::hole);
-            printed.find(|own| own.is_path() && is_a_secret(*own))
+            printer.results().flat_map(Expr::pieces).filter_map(Piece::hole).filter(|own| own.is_path()).find(is_shown)
         }
-        None if !own.is_a_class()
-            && own.kind() == Some(TypeKind::Concrete)
-            && own.members("PrintMembers").next().is_none() =>
-        {
-            own.all_members().into_iter().find(|own| !own.is(Kind::Function) && is_a_secret(*own))
+        None if is_a_record && own.members("PrintMembers").next().is_none() => {
+            let is_printed = |own: &Expr<'a>| {
+                own.is(Kind::Parameter)
+                    || (own.is(Kind::Field) && own.has(Flags::PUBLIC) && !own.has(Flags::STATIC | Flags::CONST))
+            };
+            own.all_members().into_iter().filter(is_printed).find(is_shown)
         }
         None => None,
     }

@@ -7,21 +7,26 @@ use crate::analysis::semantics::{Expr, Kind};
 
 /// How many calls may lie between an endpoint and its test of a password.
 const CALLS: usize = 4;
+/// How much of each file on the way is searched for a sign of counting.
+const LOOK_AT: usize = 20_000;
 
 /// A test of a password that anybody can ask for, with nothing on the way that counts or slows the attempts.
 pub fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     (found.wants_leads() && tests_a_password(test)).then_some(())?;
+    // One question does for a member, and for a helper with its call.
+    test.member().subtree().find(|own| tests_a_password(*own)).filter(|first| *first == test)?;
+    (!found.app.callees(test).iter().any(|own| own.subtree().any(tests_a_password))).then_some(())?;
     let (endpoint, calls) = found.app.open_request_path(test, CALLS)?;
     let way = || calls.iter().chain([&test]);
-    let signs_in = way().map(|own| own.member().name()).chain([&*endpoint.route]).any(is_about_signing_in);
-    let counts = |own: Expr<'a>| {
-        !own.is(Kind::Text) && says_one_of("lockout|locked|attempt|attempts|captcha|throttle|limiter", own.name())
+    let names = || way().map(|own| own.member().name()).chain([&*endpoint.route]);
+    let signs_in = names().any(is_about_signing_in)
+        && !names().any(|name| says_one_of("reset|change|register", name))
+        && way().any(|own| own.member().subtree().any(is_a_password));
+    let is_limited = || {
+        TABLE.limits_attempts.members().any(|name| test.index.uses_named(name).next().is_some())
+            || way().flat_map(|own| own.index.entry(own.file(), 0).subtree().take(LOOK_AT)).any(speaks_of_attempts)
     };
-    let is_limited = way().flat_map(|own| own.index.entry(own.file(), 0).subtree()).any(counts)
-        || TABLE.limits_attempts.members().any(|name| test.index.uses_named(name).next().is_some());
-    let is_first = || test.member().subtree().find(|own| tests_a_password(*own)) == Some(test);
-    let takes_one = way().any(|own| own.member().subtree().any(is_a_password));
-    if signs_in && takes_one && !is_limited && is_first() {
+    if signs_in && !is_limited() {
         let title = endpoint.title();
         let question = format!(
             "{title} tests a password here, and nothing on the way counts failures. Is guessing slowed elsewhere?"
@@ -33,42 +38,49 @@ pub fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     Some(())
 }
 
-/// A package's test of a hash, or a comparison of a stored value with a hash or with what is made from a password.
+/// A package's test of a hash, or a comparison or a helper that has both what is stored and what is given.
 fn tests_a_password(test: Expr<'_>) -> bool {
-    let is_made_from_one = |own: Expr<'_>| {
-        let made = own.origin();
-        made.is(Kind::Call)
-            && (made.verb().ends_with("Hash") || made.arguments().flat_map(Expr::subtree).take(30).any(is_a_password))
-    };
-    let is_stored = |own: Expr<'_>| own.is(Kind::Member) && !own.is_constant();
-    let compares = |one: Option<Expr<'_>>, other: Option<Expr<'_>>| {
-        let pairs = [one.zip(other), other.zip(one)];
-        pairs.into_iter().flatten().any(|(stored, given)| is_stored(stored) && is_made_from_one(given))
-    };
-    match (test.kind(), test.name()) {
-        (Kind::Binary, "==" | "!=") => compares(test.child(0), test.child(1)),
-        (Kind::Call, "Equals" | "SequenceEqual") if test.argument(1).is_none() => {
-            compares(test.receiver(), test.argument(0))
+    let operands: Vec<Expr<'_>> = match (test.kind(), test.name()) {
+        (Kind::Binary, "==" | "!=") => test.children().collect(),
+        (Kind::Call, _) if TABLE.tests_a_password.matches(test) => return test.target().is_none(),
+        (Kind::Call, "Equals" | "SequenceEqual" | "FixedTimeEquals") => test.children().collect(),
+        (Kind::Call, _) if test.arguments().any(is_stored) && test.awaited().has_type(|own| own.name == "bool") => {
+            test.arguments().collect()
         }
-        (Kind::Call, "Equals" | "FixedTimeEquals") => compares(test.argument(0), test.argument(1)),
-        (Kind::Call, _) if TABLE.tests_a_password.matches(test) => test.target().is_none(),
-        // A helper of the application's own, which is given the password and what is stored of it.
-        (Kind::Call, _) if test.argument(1).is_some() => {
-            let is_a_hash =
-                |own: Expr<'_>| own.is(Kind::Member) && own.name().contains("Password") && own.name().contains("Hash");
-            test.arguments().any(is_a_hash)
-                && test.arguments().any(|own| is_a_password(own) || is_made_from_one(own))
-                && test.awaited().has_type(|own| own.name == "bool")
-        }
-        _ => false,
-    }
+        _ => return false,
+    };
+    let stored = operands.iter().find_map(|own| Some((*own, own.subtree().take(8).find(|part| is_stored(*part))?)));
+    let Some((operand, stored)) = stored else { return false };
+    // `form.Password == form.Repeated` holds one object against itself.
+    let is_given =
+        |own: Expr<'_>| is_a_password(own) && !own.receiver().zip(stored.receiver()).is_some_and(|(a, b)| a.is_same(b));
+    let holds_it =
+        |own: Expr<'_>| own.origin().verb().ends_with("Hash") || own.origin().subtree().take(30).any(is_given);
+    operands.into_iter().any(|own| own != operand && holds_it(own))
+}
+
+/// A record's password, or its hash.
+fn is_stored(read: Expr<'_>) -> bool {
+    read.is(Kind::Member)
+        && ["Password", "Hash", "Secret"].iter().any(|end| read.name().ends_with(end))
+        && !read.is_constant()
 }
 
 fn is_a_password(named: Expr<'_>) -> bool {
-    !named.is(Kind::Text) && named.name().contains("assw") && Telling::of(named.name()) == Some(Telling::Password)
+    !named.is(Kind::Text) && Telling::of(named.name()) == Some(Telling::Password)
 }
 
 fn is_about_signing_in(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
+    let name = name.to_ascii_lowercase().replace('-', "");
     ["login", "logon", "signin", "auth", "token", "session"].iter().any(|word| name.contains(word))
+}
+
+fn speaks_of_attempts(named: Expr<'_>) -> bool {
+    let name = named.name().to_ascii_lowercase();
+    let counts_failures =
+        name.contains("fail") && ["count", "record"].iter().any(|word| name.replace("account", "").contains(word));
+    let slows = ["lockout", "locked", "attempt", "captcha", "throttl", "ratelimit", "limiter"]
+        .iter()
+        .any(|word| name.contains(word));
+    !named.is(Kind::Text) && (counts_failures || slows)
 }
