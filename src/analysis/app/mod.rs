@@ -12,7 +12,7 @@ mod saved;
 mod services;
 mod usage;
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -73,6 +73,8 @@ pub struct App {
     sent: FxHashMap<TypeId, Vec<Place>>,
     /// By a type that a writing endpoint takes, that endpoint.
     handed_in: OnceLock<FxHashMap<TypeId, usize>>,
+    /// By a name, whether any call of it is under `using`.
+    under_using: Mutex<FxHashMap<String, bool>>,
 }
 
 impl App {
@@ -156,6 +158,17 @@ impl App {
         ];
         let mut calls = by_cookie.into_iter().flat_map(|name| code.index.calls_named(name));
         calls.any(|own| code.index.run_together(own.file(), code.file()))
+    }
+
+    /// Whether the product puts one of its first calls of the same name under `using`.
+    pub fn is_ever_under_using(&self, call: Expr<'_>) -> bool {
+        let all = || self.under_using.lock().expect("nothing panics while it is held");
+        let known = all().get(call.name()).copied();
+        known.unwrap_or_else(|| {
+            let is_so = call.index.uses_named(call.name()).take(400).any(Expr::is_under_using);
+            all().insert(call.name().into(), is_so);
+            is_so
+        })
     }
 
     /// Endpoints with the same family, each handler once.

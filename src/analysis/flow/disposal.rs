@@ -42,6 +42,12 @@ impl<'a> Expr<'a> {
             && (opens("System.Windows.Media") || opens("Avalonia.Media"))
     }
 
+    pub fn is_under_using(self) -> bool {
+        self.awaited()
+            .parent()
+            .is_some_and(|own| own.is(Kind::Using) || (own.is(Kind::Variable) && own.has(Flags::USING)))
+    }
+
     /// The local that it is declared with, or that a statement assigns it to.
     pub fn local_that_takes_it(self) -> Option<Self> {
         let outer = self.awaited().parent()?;

@@ -2,7 +2,7 @@
 
 use crate::analysis::flow::TABLE;
 use crate::analysis::rules::{Found, Verdict};
-use crate::analysis::semantics::{Expr, Flags, Kind};
+use crate::analysis::semantics::{Expr, Flags};
 
 /// How many places have to dispose it, and how many times as many as those that do not.
 const PRECEDENTS: usize = 2;
@@ -10,12 +10,16 @@ const MAJORITY: usize = 2;
 const PLACES: usize = 200;
 
 pub fn check<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    (found.wants_leads() && is_dropped(made) && !made.runs_once() && !TABLE.may_be_left.matches(made)).then_some(())?;
+    made.variable().filter(|_| found.wants_leads())?;
     let file = made.index.entry(made.file(), 0);
+    // Resolving the calls costs far more than this look at their names.
+    let has_a_precedent =
+        found.app.is_ever_under_using(made) || file.named(made.name()).take(PLACES).any(Expr::is_under_using);
+    (has_a_precedent && is_dropped(made) && !made.runs_once() && !TABLE.may_be_left.matches(made)).then_some(())?;
     let elsewhere = made.index.uses_named(made.name()).filter(|own| own.file() != made.file());
     let twins: Vec<Expr<'a>> =
         file.named(made.name()).chain(elsewhere).take(PLACES).filter(|own| is_the_same_call(*own, made)).collect();
-    let disposed: Vec<Expr<'a>> = twins.iter().copied().filter(|own| is_under_using(*own)).collect();
+    let disposed: Vec<Expr<'a>> = twins.iter().copied().filter(|own| own.is_under_using()).collect();
     let dropped = twins.iter().filter(|own| is_dropped(**own)).count();
     if disposed.len() >= PRECEDENTS.max(MAJORITY * dropped) {
         let message =
@@ -25,12 +29,8 @@ pub fn check<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     Some(())
 }
 
-fn is_under_using(made: Expr<'_>) -> bool {
-    made.awaited().parent().is_some_and(|own| own.is(Kind::Using) || (own.is(Kind::Variable) && own.has(Flags::USING)))
-}
-
 fn is_dropped(made: Expr<'_>) -> bool {
-    let local = made.variable().filter(|own| !own.has(Flags::USING) && !is_under_using(made));
+    let local = made.variable().filter(|own| !own.has(Flags::USING) && !made.is_under_using());
     let hands_it_over = |name: &str| name.contains("Dispose") || name.starts_with("Close") || name.ends_with("To");
     let stays_here = |used: Expr<'_>| match used.accessed() {
         Some(call) if hands_it_over(call.name()) => false,
