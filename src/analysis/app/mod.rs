@@ -162,10 +162,11 @@ impl App {
 
     /// Whether the product puts one of its first calls of the same name under `using`.
     pub fn is_ever_under_using(&self, call: Expr<'_>) -> bool {
+        const CALLS: usize = 400;
         let all = || self.under_using.lock().expect("nothing panics while it is held");
         let known = all().get(call.name()).copied();
         known.unwrap_or_else(|| {
-            let is_so = call.index.uses_named(call.name()).take(400).any(Expr::is_under_using);
+            let is_so = call.index.uses_named(call.name()).take(CALLS).any(Expr::is_under_using);
             all().insert(call.name().into(), is_so);
             is_so
         })

@@ -30,7 +30,7 @@ pub(super) fn extent(index: &Index, endpoints: usize) -> Extent {
     let is_a_host = programs.iter().any(|own| own.is_native_client || endpoints >= ENDPOINTS);
     let launches_it = |(position, project): (usize, &Project)| {
         programs.iter().any(|own| own.path == project.path)
-            && 4 * product.iter().filter(|file| index.is_built_with(position, **file)).count() >= 3 * product.len()
+            && 4 * product.iter().filter(|file| index.is_compiled_into(position, **file)).count() >= 3 * product.len()
     };
     match product.len() {
         ..FILES => Extent::Part,

@@ -73,8 +73,8 @@ impl Verdict {
         if !is_a_fault || !found.app.is_whole {
             return self;
         }
-        let is_idle = found.app.is_beside_it(at) || (!self.is_a_flow && found.app.is_unused(at));
-        match is_idle && !self.matters_if_unused {
+        let is_idle = || found.app.is_beside_it(at) || (!self.is_a_flow && found.app.is_unused(at));
+        match !self.matters_if_unused && is_idle() {
             true => Self { doubts: self.doubts + 1, ..self.once_shipped_a_note() },
             false if found.rule.once_shipped == Shipped::IsANote => self.once_shipped_a_note(),
             false => self,

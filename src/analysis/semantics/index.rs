@@ -158,7 +158,7 @@ impl Index {
     }
 
     /// Whether a project is built with a file's code, its own or through its references.
-    pub fn is_built_with(&self, project: usize, file: usize) -> bool {
+    pub fn is_compiled_into(&self, project: usize, file: usize) -> bool {
         self.project_of[file].is_some_and(|own| self.reach.sees(project, own))
     }
 

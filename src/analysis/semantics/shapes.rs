@@ -198,6 +198,11 @@ impl<'a> Expr<'a> {
         barrier.is_some_and(|barrier| barrier.has(Flags::ASYNC) && !barrier.is_top_level())
     }
 
+    /// Whether it lies in `from … select`.
+    pub fn is_in_a_query(self) -> bool {
+        self.ancestors().any(|outer| outer.is_named(Kind::Other, "from"))
+    }
+
     pub fn is_top_level(self) -> bool {
         self.is(Kind::Function) && self.parent().is_some_and(|outer| outer.is(Kind::File))
     }

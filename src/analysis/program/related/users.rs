@@ -71,11 +71,12 @@ impl<'a> Finder<'a> {
 
     /// A designer's field is declared in generated code, so its uses are known by their names, as in `list.Items`.
     pub(super) fn users_of_a_control(&mut self, used: Expr<'a>) {
+        // The variables of a query are not resolved to their declarations either.
         let is_a_control = |own: &Expr<'a>| {
             own.is(Kind::Name)
                 && own.field().is_none()
                 && !own.name().starts_with(char::is_uppercase)
-                && !is_in_a_query(*own)
+                && !own.is_in_a_query()
         };
         let Some(control) = used.receiver().filter(|own| used.is(Kind::Member) && is_a_control(own)) else { return };
         if self.inherited.insert((control.name().into(), used.name().into())) {
@@ -125,9 +126,4 @@ impl<'a> Finder<'a> {
             self.found.push(Related { file: *file, lines: around, why, rank: rank + position / 2 });
         }
     }
-}
-
-/// The variables of `from … select` are not resolved to their declarations.
-fn is_in_a_query(name: Expr<'_>) -> bool {
-    name.ancestors().any(|outer| outer.is_named(Kind::Other, "from"))
 }

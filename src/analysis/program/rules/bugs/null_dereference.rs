@@ -66,7 +66,7 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 
     // A query that is translated to SQL follows null as it follows any value.
     if function.is(Kind::Lambda) && !function.last_child()?.is(Kind::Block) && !is_on_a_list(function)
-        || test.ancestors().any(|outer| outer.is_named(Kind::Other, "from"))
+        || test.is_in_a_query()
     {
         return None;
     }

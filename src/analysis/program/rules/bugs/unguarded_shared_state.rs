@@ -41,7 +41,7 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         .filter_map(|outer| outer.of_kind(Kind::Lambda)?.passed_to())
         .find(|call| runs_in_parallel(*call));
     concurrent::beside_one(change, declared, found);
-    if (parallel.is_none() && !declared.is(Kind::Field)) || runs_in_a_browser(change) {
+    if parallel.is_none() && !declared.is(Kind::Field) {
         return None;
     }
     let is_a_counter = change.child(0) == Some(state) && !change.is(Kind::Call);
@@ -53,7 +53,10 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             own.is_framework(&["List", "Dictionary", "HashSet", "Queue", "Stack", "SortedDictionary", "StringBuilder"])
         }
     };
-    if !made_for(declared).unwrap_or(declared).has_type(is_unsafe) || (parallel.is_some() && is_guarded(change, 2)) {
+    if !made_for(declared).unwrap_or(declared).has_type(is_unsafe)
+        || (parallel.is_some() && is_guarded(change, 2))
+        || runs_in_a_browser(change)
+    {
         return None;
     }
     let verdict = match parallel {

@@ -30,7 +30,7 @@ pub fn check<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 }
 
 fn is_dropped(made: Expr<'_>) -> bool {
-    let local = made.variable().filter(|own| !own.has(Flags::USING) && !made.is_under_using());
+    let local = made.variable().filter(|_| !made.is_under_using());
     let hands_it_over = |name: &str| name.contains("Dispose") || name.starts_with("Close") || name.ends_with("To");
     let stays_here = |used: Expr<'_>| match used.accessed() {
         Some(call) if hands_it_over(call.name()) => false,

@@ -32,9 +32,10 @@ pub fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
 }
 
 fn written_raw(sink: Expr<'_>) -> Option<Expr<'_>> {
+    let value = *TABLE.html.sinks.values(sink).first()?;
     let is_a_literal = || sink.facts().outline.usings.iter().any(|own| own.starts_with("System.Web.UI"));
     let is_raw = if sink.is(Kind::Assign) { is_a_literal() } else { sink.name() != "Content" };
-    is_raw.then(|| TABLE.html.sinks.values(sink).first().copied())?
+    is_raw.then_some(value)
 }
 
 /// Json.NET leaves `<` as it is, so a text with `</script>` in it ends the script.

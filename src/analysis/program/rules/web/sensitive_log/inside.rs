@@ -14,13 +14,14 @@ pub fn check<'a>(call: Expr<'a>, is_a_known_log: bool, found: &mut Found<'a>) ->
         _ => vec![own],
     });
     let (value, what, secret) = values.take(12).find_map(|value| {
-        let in_an_object = || in_an_object(value, call).map(|own| (format!("its `{}`", own.name()), own));
+        let in_an_object = || {
+            in_an_object(value, call)
+                .or_else(|| in_its_text(value, call))
+                .map(|own| (format!("its `{}`", own.name()), own))
+        };
         let in_a_text = || in_a_text(value, is_a_helper).map(|own| (own.quote(), own));
-        let as_its_text = || in_its_text(value, call).map(|own| (format!("its `{}`", own.name()), own));
-        let (what, secret) = in_an_object()
-            .or_else(as_its_text)
-            .or_else(in_a_text)
-            .or_else(|| Some(("any credential in it".into(), carrier(value)?)))?;
+        let (what, secret) =
+            in_an_object().or_else(in_a_text).or_else(|| Some(("any credential in it".into(), carrier(value)?)))?;
         Some((value, what, secret))
     })?;
     let what = if secret == value { value.quote() } else { format!("{}, with {what},", value.quote()) };
