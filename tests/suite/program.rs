@@ -569,7 +569,7 @@ fn a_page_of_one_owners_rows_needs_no_limit_in_a_whole_application() {
         )
     };
     for open in ["one.IsPaid == true", "one.StatusId == 1", "user == 0 || one.UserId == user"] {
-        assert_eq!(standing(&api(open), 100), ["1 lead"], "{open}");
+        assert_eq!(standing(&api(open), 100), ["1 info"], "{open}");
     }
     assert_eq!(standing(&api("one.UserId == user"), 20), ["1 lead"]);
     assert_eq!(standing(&api("one.UserId == user"), 100), [""; 0]);
@@ -593,4 +593,22 @@ fn a_shipped_fault_is_listed_before_other_notes() {
     repo.write("B.cs", "class B { [Entry] void Keep(int size) { size = size; } }");
     let page = repo.run(&["analyze", ".", "--format", "markdown"]).exits(0).stdout;
     assert!(page.find("self-assignment").unwrap() < page.find("empty-catch").unwrap(), "{page}");
+}
+
+#[test]
+fn the_one_lead_about_a_source_names_the_other_places_that_it_gets_to() {
+    let code = "[Authorize(Roles = \"Admin\")] public class FilesController : Controller {\n\
+        public void Move(string name) {\nFile.Copy(name, \"old\");\nFile.Delete(name);\n} }";
+    let report = Repo::with(&[("Api.cs", code)]).analyze(&[]);
+    assert_eq!(rows(&report["leads"], &["line", "rule"]), ["3 path-traversal"]);
+    let related = rows(&report["leads"][0]["related"], &["line", "note"]);
+    assert_eq!(related.last().unwrap(), "4 the same data gets here too");
+}
+
+#[test]
+fn a_flow_to_a_message_ends_where_that_is_sent() {
+    let code = "public class ProxyController(HttpClient http) : Controller {\npublic object Get(string url) {\n\
+        var message = new HttpRequestMessage(HttpMethod.Get, url);\nreturn http.SendAsync(message);\n} }";
+    let report = Repo::with(&[("Api.cs", code)]).analyze(&[]);
+    assert_eq!(rows(&report["findings"][0]["related"], &["line", "note"]).last().unwrap(), "4 it takes effect here");
 }

@@ -4,6 +4,8 @@ use crate::analysis::semantics::{Expr, Flags, Kind};
 
 /// How many uses of one name are looked at, which keeps a huge member from costing its square.
 const LOOK_BACK: usize = 200;
+/// How long a chain of `else if` is followed.
+const BRANCHES: u32 = 24;
 
 impl<'a> Expr<'a> {
     /// For a local: its declaration, assignments to it, or uses that write it in another way. Nearest first.
@@ -13,14 +15,9 @@ impl<'a> Expr<'a> {
             let assignment = used.parent().filter(|outer| outer.is(Kind::Assign));
             (used.declaration() == Some(declared) && used.is_written()).then(|| assignment.unwrap_or(used))
         };
-        let mut found = Vec::new();
         let earlier = declared.named_until(self.name(), self).rev().take(LOOK_BACK).filter_map(write);
-        for definition in earlier.filter(|own| own.precedes(self) && own.can_reach(self)).chain([declared]) {
-            found.push(definition);
-            if definition.is_named(Kind::Assign, "=") && definition.always_runs_before(self) {
-                break;
-            }
-        }
+        let (mut found, _) =
+            self.latest(earlier.filter(|own| own.precedes(self) && own.can_reach(self)).chain([declared]));
         // What a loop or a callback writes further down is there the next time round.
         let repeats = |outer: &Self| matches!(outer.kind(), Kind::Loop | Kind::ForEach) || outer.is_function();
         let last = found[found.len() - 1];
@@ -33,6 +30,36 @@ impl<'a> Expr<'a> {
         found
     }
 
+    /// Of the writes to one place, nearest first, those that can be the last before this. And whether one of them always is.
+    pub fn latest(self, writes: impl Iterator<Item = Self>) -> (Vec<Self>, bool) {
+        let (mut found, mut overwritten_by) = (Vec::new(), None::<Self>);
+        for write in writes {
+            if overwritten_by.is_some_and(|branches| !branches.contains(write)) {
+                break;
+            }
+            found.push(write);
+            let Some(target) = write.child(0).filter(|_| write.is_named(Kind::Assign, "=")) else { continue };
+            if write.always_runs_before(self) {
+                return (found, true);
+            }
+            let around = write.ancestors().take_while(|outer| !outer.contains(self)).last();
+            overwritten_by =
+                overwritten_by.or(around.filter(|own| own.is(Kind::If) && own.overwrites(target, BRANCHES)));
+        }
+        (found, overwritten_by.is_some())
+    }
+
+    /// Whether every way through a statement assigns to `target` or leaves, as far as so many levels show.
+    fn overwrites(self, target: Self, levels: u32) -> bool {
+        let within = |own: Self| levels > 0 && own.overwrites(target, levels - 1);
+        match self.kind() {
+            Kind::Assign => self.name() == "=" && self.child(0).is_some_and(|own| own.is_same(target)),
+            Kind::Block => self.children().any(within),
+            Kind::If => self.child(2).is_some() && self.children().skip(1).all(within),
+            _ => matches!(self.kind(), Kind::Return | Kind::Throw),
+        }
+    }
+
     /// The value that a declaration or an assignment gives.
     pub fn defined_value(self) -> Option<Self> {
         match self.kind() {
@@ -40,6 +67,24 @@ impl<'a> Expr<'a> {
             Kind::Variable => self.value(),
             _ => None,
         }
+    }
+
+    /// For the variable of `value is string text` or `case string text`, that value.
+    pub fn matched(self) -> Option<Self> {
+        let is_a_part =
+            |outer: &Self| outer.is(Kind::Pattern) || outer.is(Kind::Case) || outer.is_named(Kind::Unary, "not");
+        let test = self.of_kind(Kind::Variable)?.ancestors().find(|outer| !is_a_part(outer))?;
+        test.child(0).filter(|_| {
+            test.is(Kind::Is)
+                || (test.is(Kind::Switch) && self.and_ancestors().take(2).any(|own| own.has(Flags::CONDITION)))
+        })
+    }
+
+    /// For a definition in `var (a, b) = pair` or `(a, b) = pair`: the pair, and its own position.
+    pub fn unpacked_from(self) -> Option<(Self, usize)> {
+        let several = self.parent().filter(|outer| matches!(outer.kind(), Kind::Variable | Kind::Collection))?;
+        let whole = several.parent()?.of_kind(Kind::Assign)?.child(1).filter(|own| *own != several)?;
+        Some((whole, several.children().position(|own| own == self)?))
     }
 
     /// For a local that can have only one value here, that value, and so on. Anything else is itself.

@@ -11,6 +11,26 @@ pub struct Guard<'a> {
     pub holds: bool,
 }
 
+impl Guard<'_> {
+    /// Whether a part of the test is true or false on the way here. Nothing where its result goes into a call or a lambda.
+    pub fn wants(self, part: Expr<'_>) -> Option<bool> {
+        let mut around = part.ancestors().take_while(|outer| self.test.contains(*outer));
+        around.try_fold(self.holds, |holds, outer| {
+            let compared =
+                || outer.child(1).map(|own| (own.is_named(Kind::Unary, "not"), own.subtree().last().unwrap_or(own)));
+            match (outer.kind(), outer.name()) {
+                (Kind::Unary, "!") => Some(!holds),
+                (Kind::Binary, "&&" | "||") => Some(holds),
+                (Kind::Is, _) | (Kind::Binary, "==" | "!=") => {
+                    let (is_negated, value) = compared().filter(|(_, value)| value.is(Kind::Bool))?;
+                    Some(holds ^ is_negated ^ (outer.name() == "!=") ^ value.is_literal("false"))
+                }
+                _ => None,
+            }
+        })
+    }
+}
+
 impl<'a> Expr<'a> {
     /// Nearest first, also those outside a lambda that it is in. `!`, `&&` and `||` are taken apart where they can be.
     pub fn guards(self) -> Vec<Guard<'a>> {

@@ -19,6 +19,7 @@ pub struct Table {
     pub fills: Patterns,
     pub says_nothing: Patterns,
     pub settles: Patterns,
+    pub fails_for_most: Patterns,
     pub may_be_null: Patterns,
     pub needs_a_receiver: Patterns,
     pub database: Patterns,

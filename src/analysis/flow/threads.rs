@@ -17,11 +17,18 @@ pub fn runs_in_parallel(call: Expr<'_>) -> bool {
     match (call.receiver().map(Expr::name), call.name()) {
         (Some("Parallel"), _) => call.arguments().filter(|own| own.is(Kind::Lambda)).count() == 1,
         (_, "ForAll") => true,
+        (_, "ParallelForEach" | "ParallelForEachAsync") => !call.arguments().any(|own| own.is_literal("1")),
+        (_, "Select" | "Where" | "SelectMany") if is_in_a_parallel_query(call) => true,
         // The tasks go on side by side after their first `await`.
         (_, "Select") => call.argument(0).is_some_and(|own| own.has(Flags::ASYNC)) && call.member().mentions("WhenAll"),
         (Some("Task"), "Run") => call.awaited() == call && is_repeated(),
         _ => false,
     }
+}
+
+fn is_in_a_parallel_query(call: Expr<'_>) -> bool {
+    let stays_parallel = |name: &str| name.starts_with("With") || is_among(name, "Select Where SelectMany AsOrdered");
+    call.chain().find(|link| !stays_parallel(link.name())).is_some_and(|link| link.name() == "AsParallel")
 }
 
 /// A constructor runs before any other thread has the object, though a lambda in it may run later.

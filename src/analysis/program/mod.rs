@@ -11,13 +11,13 @@ pub mod rules;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::app::App;
 use super::measure::Measured;
 use super::rules::{Candidate, Effort, FILE_RULES, Found, Search};
 use super::semantics::{FileFacts, Index};
-use crate::finding::{Finding, Severity, Triaged};
+use crate::finding::{Finding, RelatedPlace, Severity, Triaged};
 use crate::workspace::projects::Project;
 use rules::PROGRAM_RULES;
 
@@ -103,22 +103,34 @@ fn in_order(mut all: Triaged) -> Triaged {
         (&a.file, a.line, &a.rule, a.question.is_some()).cmp(&(&b.file, b.line, &b.rule, b.question.is_some()))
     });
     all.kept.dedup_by(|a, b| (&a.file, a.line, &a.rule, a.span.column) == (&b.file, b.line, &b.rule, b.span.column));
-    // One answer settles all leads about one piece of data.
-    let mut asked = FxHashSet::default();
-    let sure = all.kept.iter().filter(|own| own.is_a_flow && own.question.is_none());
+    all.then(one_lead_for_each_source)
+}
+
+/// One answer settles all leads about one piece of data, so the first names the places of the others.
+fn one_lead_for_each_source(found: Vec<Finding>) -> Triaged {
+    let sure = found.iter().filter(|own| own.is_a_flow && own.question.is_none());
     let on_a_sure_flow: FxHashSet<_> =
         sure.flat_map(|own| own.related.iter().map(|step| (own.rule.clone(), step.file.clone(), step.line))).collect();
-    all.then(|found| {
-        Triaged::one_by_one(found, |own| {
-            match own.related.first().filter(|_| own.is_a_flow && own.question.is_some()) {
-                Some(_) if on_a_sure_flow.contains(&(own.rule.clone(), own.file.clone(), own.line)) => {
-                    Err("it is a step of a finding's flow".into())
-                }
-                Some(source) if !asked.insert((own.rule.clone(), source.file.clone(), source.line)) => {
-                    Err("a lead about the same data comes first".into())
-                }
-                _ => Ok(()),
+    let (mut triaged, mut first_about) = (Triaged::default(), FxHashMap::<_, usize>::default());
+    for own in found {
+        let Some(source) = own.related.first().filter(|_| own.is_a_flow && own.question.is_some()) else {
+            triaged.kept.push(own);
+            continue;
+        };
+        if on_a_sure_flow.contains(&(own.rule.clone(), own.file.clone(), own.line)) {
+            triaged.dropped.push(own.dropped("it is a step of a finding's flow"));
+            continue;
+        }
+        let first =
+            *first_about.entry((own.rule.clone(), source.file.clone(), source.line)).or_insert(triaged.kept.len());
+        match triaged.kept.get_mut(first) {
+            Some(first) => {
+                let note = "the same data gets here too".into();
+                first.related.push(RelatedPlace { file: own.file.clone(), line: own.line, note });
+                triaged.dropped.push(own.dropped("a lead about the same data comes first"));
             }
-        })
-    })
+            None => triaged.kept.push(own),
+        }
+    }
+    triaged
 }

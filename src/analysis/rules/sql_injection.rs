@@ -46,7 +46,9 @@ fn check<'a>(node: Node<'a>, check: &mut Check<'a>) -> Option<()> {
             .filter(|_| node.field("left").is_some_and(|left| left.simple_name() == "CommandText"))?,
         None => {
             let created = node.field("type").or_else(|| node.parent()?.parent()?.field("type"))?.simple_name();
-            node.arguments().next().filter(|_| created.contains("Command") || created.ends_with("DataAdapter"))?
+            node.arguments().next().filter(|_| {
+                created.contains("Command") || created.ends_with("DataAdapter") || created == "QueryDefinition"
+            })?
         }
     };
     if !sql.is("string_literal") {
@@ -89,7 +91,14 @@ fn judge<'a>(sql: Expr<'a>, found: &Found<'a>) -> Option<Verdict> {
     }
     let starts_as_sql =
         VERBS.iter().any(|verb| before.split_whitespace().next().is_some_and(|own| own.eq_ignore_ascii_case(verb)));
-    if !starts_as_sql && !sql.passed_to().is_some_and(|call| call.name().contains("Sql")) {
+    let is_for_a_database = |call: Expr<'a>| {
+        call.name().to_ascii_lowercase().contains("sql")
+            || call
+                .receiver()
+                .is_some_and(|own| own.has_type(|own| own.name.ends_with("Connection") && !own.is_declared()))
+    };
+    let is_a_command = sql.parent().and_then(Expr::as_setting).is_some_and(|set| set.name == "CommandText");
+    if !starts_as_sql && !is_a_command && !sql.passed_to().is_some_and(is_for_a_database) {
         return None;
     }
     let flows = holes.iter().filter_map(|(hole, _, is_value)| Some((found.flow_to(*hole, &TABLE.sql)?, *is_value)));

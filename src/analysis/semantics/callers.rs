@@ -99,6 +99,17 @@ impl<'a> Expr<'a> {
         all.filter(|call| self.can_be_reached_by(*call)).collect()
     }
 
+    /// The product's `new`s that name the type of this constructor, and mean it.
+    pub fn builders(self) -> Vec<Self> {
+        let (index, Some(class)) = (self.index, self.parent().filter(|_| self.has(Flags::CONSTRUCTOR))) else {
+            return Vec::new();
+        };
+        let files =
+            index.dependents[self.file()].iter().copied().chain([self.file()]).filter(|file| !index.is_test(*file));
+        let made = files.flat_map(|file| index.entry(file, 0).named(class.name())).filter(|own| own.is(Kind::New));
+        made.take(SEARCHED_USES).filter(|own| own.target().is_some_and(|own| own.function == self)).collect()
+    }
+
     /// What is used through `base` is never an override of it.
     fn can_be_reached_by(self, used: Self) -> bool {
         !used.receiver().is_some_and(|on| on.is_named(Kind::This, "base")) || used.meant() == Some(self)

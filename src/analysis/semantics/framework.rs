@@ -157,6 +157,7 @@ pub fn inherited<'a>(named: &Type<'a>) -> Option<Type<'a>> {
     let name = match named.name {
         "Request" => "HttpRequest",
         "Response" => "HttpResponse",
+        "Html" => "IHtmlHelper",
         _ => return None,
     };
     Some(named.other(name, Vec::new()))
@@ -194,9 +195,13 @@ pub fn property<'a>(owner: &Type<'a>, name: &str) -> Option<Type<'a>> {
         ("TimeSpan", _) if name.starts_with("Total") => "double",
         (items, "Count" | "Length") if items == "string" || is_sequence(items) || is_map(items) => "int",
         ("IHttpContextAccessor", "HttpContext") | ("HttpContext", "Current") => "HttpContext",
+        ("HtmlHelper" | "IHtmlHelper", "ViewContext") => "ViewContext",
         (context, "HttpContext") if context.ends_with("Context") => "HttpContext",
         ("HttpContext" | "HttpContextBase" | "Context", "Request") => "HttpRequest",
         ("HttpContext" | "HttpContextBase" | "Context", "Response") => "HttpResponse",
+        ("HttpRequest" | "HttpRequestBase", "Files") => {
+            return Some(owner.other("List", vec![owner.other("HttpPostedFile", Vec::new())]));
+        }
         ("ZipArchive", "Entries") => {
             return Some(owner.other("List", vec![owner.other("ZipArchiveEntry", Vec::new())]));
         }

@@ -91,7 +91,9 @@ impl Traits {
             roles,
             has_test_attributes: TEST_ATTRIBUTES.iter().any(|name| outline.mentions(name)),
             is_in_test_projects_folder: test_folders(source.path).any(is_named_like_a_project),
-            is_migration: outline.mentions("MigrationBuilder") && bases.any(|base| &*base.name == "Migration"),
+            is_migration: bases.any(|base| {
+                &*base.name == "DbMigration" || (&*base.name == "Migration" && outline.mentions("MigrationBuilder"))
+            }),
             ..Self::default()
         }
     }

@@ -157,7 +157,9 @@ impl Lexer<'_, '_> {
 
     /// `@name`, and the accesses, calls and indexes that follow it with no space.
     fn expression(&mut self) -> Result<(), String> {
-        self.insert(b"_=");
+        // The `_` reads as the text that it stands for, so it takes the `@`: the next letter may be a variable's name.
+        self.at -= 1;
+        self.stand_in(b"_=", self.at + 1);
         if self.text[self.at..].starts_with("await ") {
             self.keep(self.at + "await ".len());
         }

@@ -26,6 +26,8 @@ pub fn is_bound(parameter: Expr<'_>, path: &[&str], endpoint: &Endpoint, app: &A
                     own.name,
                     "IFormFile" | "IFormFileCollection" | "IFormCollection" | "HttpPostedFileBase" | "Uri" | "Stream"
                 )
+                || matches!(own.name, "FormCollection" | "JObject" | "JsonObject" | "JsonElement" | "dynamic")
+                || parameter.attributes().any(is_from_the_request)
                 || (endpoint.method == "GRPC" && own.name != "ServerCallContext")
         }
     };
@@ -41,9 +43,32 @@ pub fn is_constrained(declared: Expr<'_>) -> bool {
 
 /// For a property that is filled from the request, an endpoint of its type, if that is known.
 pub fn binding_endpoint<'a>(property: Expr<'_>, app: &'a App) -> Option<Option<&'a Endpoint>> {
-    let binds =
-        |attribute: Expr<'_>| attribute.name() == "BindProperty" || attribute.name().starts_with("SupplyParameterFrom");
+    let binds = |attribute: Expr<'_>| match attribute.name() {
+        "Parameter" => is_in_the_route(property),
+        name => name == "BindProperty" || name.starts_with("SupplyParameterFrom"),
+    };
     let siblings = property.parent().filter(|_| property.attributes().any(binds))?.children_of(Kind::Function);
     let pages = property.index.entry(property.file(), 0).named("page");
     Some(siblings.chain(pages).find_map(|own| app.endpoint(own)))
+}
+
+fn is_from_the_request(attribute: Expr<'_>) -> bool {
+    matches!(attribute.name(), "FromBody" | "FromForm" | "FromQuery" | "FromUri")
+}
+
+/// A Blazor page's parameter that its `@page` names, with no constraint.
+fn is_in_the_route(property: Expr<'_>) -> bool {
+    let parts = property.own_type().map(|own| own.entries()).unwrap_or_default();
+    let mut routes = parts.into_iter().flat_map(Expr::attributes).filter(|own| matches!(own.name(), "page" | "Route"));
+    let names_it = |hole: &str| hole.trim_matches(['*', '?']).eq_ignore_ascii_case(property.name());
+    routes
+        .any(|own| own.argument(0).is_some_and(|route| route.name().split(['{', '}']).skip(1).step_by(2).any(names_it)))
+}
+
+/// The query of the address that a Blazor component is shown at. The rest of that address is the site's own.
+pub fn is_a_pages_query(value: Expr<'_>) -> bool {
+    let is_the_address =
+        |own: Expr<'_>| own.receiver().is_some_and(|on| on.has_type(|own| own.name == "NavigationManager"));
+    value.is_named(Kind::Member, "Query")
+        && value.receiver().is_some_and(|address| address.origin().named("Uri").any(is_the_address))
 }

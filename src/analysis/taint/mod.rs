@@ -4,6 +4,7 @@
 mod application;
 mod bags;
 mod checks;
+mod cuts;
 mod entries;
 mod objects;
 mod open_text;
@@ -16,7 +17,7 @@ pub use open_text::{is_a_setting, open_text};
 
 use super::app::{App, Endpoint};
 use super::flow::Weakness;
-use super::semantics::{Expr, Kind, Target};
+use super::semantics::{Expr, Flags, Kind, Target};
 
 /// How many expressions one search looks at, how long a flow may be, and through how many callers it goes.
 const STEPS: u32 = 600;
@@ -33,7 +34,7 @@ const STEPS_AFTER_A_FIELD: u32 = 150;
 pub struct Flow<'a> {
     /// From the source on.
     pub steps: Vec<Expr<'a>>,
-    /// Unset where the source is not an endpoint's own code.
+    /// Unset where the source is not an endpoint's own code, unless only privileged ones get there.
     pub endpoint: Option<&'a Endpoint>,
     pub doubt: Option<Doubt<'a>>,
 }
@@ -96,7 +97,7 @@ pub fn values_for<'a>(value: Expr<'a>, weakness: &'a Weakness, app: &'a App) -> 
         let is_passed_on = |parameter: &Expr<'a>| {
             hops > 0
                 && parameter.parent().is_some_and(|function| app.endpoint(function).is_none())
-                && checks::on(value, None, weakness).is_none()
+                && checks::on(value, &[], weakness).is_none()
         };
         match parameter.filter(is_passed_on).map(|parameter| arguments_for(parameter, app)) {
             Some(given) if !given.is_empty() => pending.extend(given.into_iter().map(|own| (own, hops - 1))),
@@ -113,7 +114,7 @@ pub fn is_tested_later(made: Expr<'_>, weakness: &Weakness) -> bool {
 
 /// What the product's callers pass for a parameter.
 pub fn arguments_for<'a>(parameter: Expr<'a>, app: &App) -> Vec<Expr<'a>> {
-    let callers = parameter.parent().map(|function| app.callers(function)).unwrap_or_default();
+    let callers = parameter.parent().map(|own| [app.callers(own), own.builders()].concat()).unwrap_or_default();
     callers.into_iter().take(100).filter_map(|call| argument_for(parameter, call)).collect()
 }
 
@@ -124,7 +125,8 @@ pub fn argument_for<'a>(parameter: Expr<'a>, call: Expr<'a>) -> Option<Expr<'a>>
     if call.is(Kind::Call) && call.name() != function.name() {
         return call.argument(position).filter(|_| position == 0);
     }
-    Target::of(call, function).argument_for(call, position)
+    // Only the interface that is called may have the defaults for what is left out.
+    Target::of(call, function).argument_for(call, position).or_else(|| call.target()?.argument_for(call, position))
 }
 
 impl<'a> Search<'a> {
@@ -169,6 +171,15 @@ impl<'a> Search<'a> {
         if endpoint.is_some_and(is_a_pipe) {
             return;
         }
+        // A controller's own helper that reads the request may be reached only by those with a role.
+        let behind_a_role = || {
+            let source = way.trail.last().filter(|own| !self.weakness.sources.matches(**own))?;
+            let (endpoint, _) = self.app.request_path(*source, 2)?;
+            let is_its_own = source.index.at(endpoint.handler?).owner() == source.owner()
+                && !source.member().has(Flags::PUBLIC | Flags::STATIC);
+            (is_its_own && self.app.public_request_path(*source, 4).is_none()).then_some(endpoint)
+        };
+        let endpoint = endpoint.or_else(behind_a_role);
         let is_privileged = endpoint.is_some_and(|endpoint| endpoint.access.is_privileged());
         // Two doubts are one too many to ask about.
         if is_privileged && way.doubt.is_some() {

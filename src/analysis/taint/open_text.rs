@@ -16,7 +16,7 @@ fn within<'a>(value: Expr<'a>, steps: u32, weakness: &Weakness, app: &App) -> Op
         let steps = steps.checked_sub(1)?;
         values.into_iter().take(6).find_map(|own| within(own, steps, weakness, app))
     };
-    if value.is_of_a_value_type() || (value.is_path() && checks::on(value, None, weakness).is_some()) {
+    if value.is_of_a_value_type() || (value.is_path() && checks::on(value, &[], weakness).is_some()) {
         return None;
     }
     match (value.kind(), value.name(), value.declaration()) {

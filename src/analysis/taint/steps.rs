@@ -1,9 +1,12 @@
 //! One step back from a value, for each kind of expression.
 
 use super::checks::{self, Check};
-use super::{ASSIGNMENTS, CALLEES, CALLERS, Doubt, Search, Way, argument_for, arguments_for, bags, entries};
+use super::{ASSIGNMENTS, CALLEES, CALLERS, Doubt, Search, Way, argument_for, arguments_for, bags, cuts, entries};
 use crate::analysis::flow::{Piece, TABLE};
 use crate::analysis::semantics::{Expr, Flags, Kind, Type, framework};
+
+/// The members of a tuple.
+const ITEMS: [&str; 7] = ["Item1", "Item2", "Item3", "Item4", "Item5", "Item6", "Item7"];
 
 impl<'a> Search<'a> {
     pub(super) fn step(&mut self, value: Expr<'a>, mut way: Way<'a>) {
@@ -15,11 +18,15 @@ impl<'a> Search<'a> {
         if self.weakness.cleans(value) {
             return;
         }
-        if TABLE.sources.matches(value) || self.weakness.sources.matches(value) {
-            return self.arrive(way, self.app.endpoint_around(value));
+        if TABLE.sources.matches(value) || self.weakness.sources.matches(value) || entries::is_a_pages_query(value) {
+            // A link cannot set a header, so that harms others only once it is stored.
+            if !self.weakness.needs_a_link || value.name() != "Headers" || way.fields > 0 {
+                self.arrive(way, self.app.endpoint_around(value));
+            }
+            return;
         }
         if is_read && value.is_path() {
-            match checks::on(value, way.path.last().copied(), self.weakness) {
+            match checks::on(value, &way.path, self.weakness) {
                 Some(Check::Enough) => return,
                 Some(Check::Unclear(_)) if matches!(way.doubt, Some(Doubt::Checked(_))) => {}
                 Some(Check::Unclear(test)) if let Some(doubted) = way.doubted(Doubt::Checked(test)) => way = doubted,
@@ -43,9 +50,22 @@ impl<'a> Search<'a> {
             (Kind::Binary, "??") if value.child(0).is_some_and(|own| self.cleans_the_other(own, value.child(1))) => {}
             (Kind::Conditional | Kind::Switch, _) | (Kind::Binary, "??") => self.follow_all(value.alternatives(), &way),
             (Kind::Binary, "-" | "*") if !self.weakness.is_numeric => {}
+            (Kind::Collection, "()")
+                if let Some(position) = ITEMS.iter().position(|item| way.path.last() == Some(item)) =>
+            {
+                way.path.pop();
+                self.follow_all(value.child(position).map(Expr::unlabelled), &way)
+            }
             (Kind::Interpolated | Kind::Collection | Kind::Await | Kind::Cast, _)
             | (Kind::Binary, "+" | "-" | "*")
             | (Kind::Unary, "..") => self.follow_all(value.children(), &way),
+            (Kind::With, _) => match way.path.last().and_then(|name| value.given(name)) {
+                Some(given) => {
+                    way.path.pop();
+                    self.follow(given, &way)
+                }
+                None => self.follow_all(value.child(0), &way),
+            },
             (Kind::Index, _) => self.follow_all(value.receiver(), &way),
             (Kind::Assign, _) => self.follow_all(value.child(1), &way),
             (Kind::Local, _) => self.local(value, way),
@@ -60,30 +80,75 @@ impl<'a> Search<'a> {
         if let (Some((name, rest)), Some(declared)) = (way.path.split_last(), used.declaration()) {
             let assignments =
                 declared.named_until(name, used).rev().filter(|own| own.receiver().is_some_and(|on| on.is_same(used)));
-            for assignment in assignments.filter(|own| own.is_written()).filter_map(Expr::parent).take(ASSIGNMENTS) {
-                self.follow_all(assignment.defined_value(), &Way { path: rest.to_vec(), ..way.clone() });
-                if assignment.name() == "=" && assignment.always_runs_before(used) {
-                    return;
-                }
+            let (latest, is_overwritten) =
+                used.latest(assignments.filter(|own| own.is_written()).filter_map(Expr::parent).take(ASSIGNMENTS));
+            self.follow_all(
+                latest.into_iter().filter_map(Expr::defined_value),
+                &Way { path: rest.to_vec(), ..way.clone() },
+            );
+            if is_overwritten {
+                return;
             }
         }
         for definition in used.definitions() {
-            let giver =
-                definition.passed_to().filter(|_| definition.has(Flags::OUT)).and_then(|call| match call.name() {
-                    "TryGetValue" => call.receiver(),
-                    // After a base, a whole address takes its place.
-                    "TryCreate" => call.argument(usize::from(call.argument(0)?.has_type(|own| own.name == "Uri"))),
-                    _ => None,
-                });
             match definition.kind() {
                 Kind::Parameter => self.parameter(definition, way.clone()),
                 Kind::Assign if definition.name() == "+=" && self.weakness.only_at_the_start => {}
-                _ => self.follow_all(definition.defined_value().or(giver), &way),
+                _ if let Some(call) = definition.passed_to().filter(|_| definition.has(Flags::OUT)) => {
+                    self.given_out(call, definition, &way)
+                }
+                _ if let Some((whole, position)) = definition.unpacked_from() => {
+                    self.unpacked(used, whole, position, &way);
+                }
+                _ => self.follow_all(definition.defined_value().or(definition.matched()), &way),
             }
         }
         if !self.weakness.only_at_the_start {
             self.follow_all(used.fillings().into_iter().flat_map(Expr::arguments), &way);
         }
+    }
+
+    /// What a call puts in its `out` argument.
+    fn given_out(&mut self, call: Expr<'a>, argument: Expr<'a>, way: &Way<'a>) {
+        match (call.target(), call.name()) {
+            (Some(target), _) if way.calls.len() < CALLEES => {
+                let writes = target.parameter_for(call, argument).into_iter().flat_map(Expr::uses);
+                let values = writes.filter(|own| own.is_written()).filter_map(|own| own.parent()?.defined_value());
+                // Whether it succeeds may depend on a test of the value.
+                let is_tested =
+                    call.statement() != Some(call) && target.function.results().any(|own| !own.is_literal("true"));
+                let way = if is_tested { way.doubted(Doubt::Checked(call)) } else { Some(way.clone()) };
+                way.into_iter().for_each(|way| self.follow_all(values.clone(), &way.entering(call, target.function)));
+            }
+            (None, "TryGetValue") => self.follow_all(call.receiver(), way),
+            // After a base, a whole address takes its place.
+            (None, "TryCreate") => {
+                let has_a_base = call.argument(0).is_some_and(|own| own.has_type(|own| own.name == "Uri"));
+                self.follow_all(call.argument(usize::from(has_a_base)), way)
+            }
+            _ => {}
+        }
+    }
+
+    /// One part of a tuple or a record. Another part may say whether it is fit for use.
+    fn unpacked(&mut self, used: Expr<'a>, whole: Expr<'a>, position: usize, way: &Way<'a>) -> Option<()> {
+        let name = match whole.type_of().filter(Type::is_declared) {
+            Some(record) => {
+                let part = record.constructors().first()?.parameters().nth(position)?;
+                Some(part.name()).filter(|_| self.weakness.is_numeric || !part.is_of_a_value_type())?
+            }
+            None => ITEMS.get(position)?,
+        };
+        let is_another_part = |own: Expr<'a>| {
+            own.name() != used.name()
+                && own.definitions().iter().any(|own| own.unpacked_from().is_some_and(|own| own.0 == whole))
+        };
+        let way = match used.guards().into_iter().find(|guard| guard.test.subtree().any(is_another_part)) {
+            Some(guard) => way.doubted(Doubt::Checked(guard.test))?,
+            None => way.clone(),
+        };
+        self.follow(whole, &Way { path: [&way.path[..], &[name]].concat(), ..way });
+        Some(())
     }
 
     fn parameter(&mut self, parameter: Expr<'a>, mut way: Way<'a>) {
@@ -171,11 +236,8 @@ impl<'a> Search<'a> {
     }
 
     fn call(&mut self, call: Expr<'a>, way: Way<'a>) {
-        if self.takes_out_what_harms(call) {
-            // `....//` without its `../` is `../`.
-            let takes_a_sequence = call.name() == "Replace"
-                && call.argument(0).and_then(Expr::constant_text).is_some_and(|own| own.len() > 2);
-            if let Some(doubted) = way.doubted(Doubt::Checked(call)).filter(|_| takes_a_sequence) {
+        if let Some(cleaning) = cuts::by(call, &way.trail, self.weakness) {
+            if let Some(doubted) = way.doubted(Doubt::Checked(call)).filter(|_| matches!(cleaning, Check::Unclear(_))) {
                 self.follow_all(call.receiver(), &doubted);
             }
             // What is put in its place is not cleaned by that.
@@ -199,7 +261,9 @@ impl<'a> Search<'a> {
             let count = if is_static && self.weakness.only_at_the_start { 1 } else { usize::MAX };
             let arguments = call.arguments().filter(|_| is_static || !self.weakness.only_at_the_start).take(count);
             let is_a_key =
-                matches!(call.name(), "GetValueOrDefault" | "Split" | "Substring") || call.name().starts_with("Trim");
+                matches!(call.name(), "GetValueOrDefault" | "Split" | "Substring" | "Take" | "Skip" | "ElementAt")
+                    || call.name().starts_with("Trim")
+                    || framework::takes_each_item(call.name());
             self.follow_all(call.receiver().into_iter().chain(arguments.filter(|_| !is_a_key)), &way);
         }
     }
@@ -207,16 +271,6 @@ impl<'a> Search<'a> {
     fn cleans_the_other(&self, call: Expr<'a>, other: Option<Expr<'a>>) -> bool {
         self.weakness.cleaners.matches(call)
             && call.argument(0).zip(other).is_some_and(|(given, other)| given.is_same(other))
-    }
-
-    /// `Replace` or `Split` of what does the harm, or of something that code cannot tell.
-    fn takes_out_what_harms(&self, call: Expr<'a>) -> bool {
-        let harms = |text: String| text.contains(|character| self.weakness.characters.contains(character));
-        let swaps_separators = call.argument(1).is_some_and(|own| own.name().ends_with("DirectorySeparatorChar"));
-        matches!(call.name(), "Replace" | "Split")
-            && !swaps_separators
-            && !self.weakness.characters.is_empty()
-            && call.argument(0).is_some_and(|taken| taken.constant_text().is_none_or(harms))
     }
 }
 

@@ -204,9 +204,15 @@ impl<'a> Walk<'_, '_, 'a> {
     /// One name, or those of `var (a, b)`.
     pub(super) fn designation(&mut self, node: Node<'a>, draft: Draft<'a>) {
         self.open(draft.named_by(node.field("name")).typed(node.field("type")));
-        let several = node.child("parenthesized_variable_designation").into_iter().flat_map(Node::subtree);
-        for name in several.filter(|part| part.is("identifier")) {
-            self.entry(Draft::new(Kind::Variable, name, Flags::empty()).named_by(Some(name)), None);
+        // Each part keeps its position. One that has parts itself holds all their variables.
+        for part in node.child("parenthesized_variable_designation").into_iter().flat_map(Node::children) {
+            let variable =
+                |name: Node<'a>| Draft::new(Kind::Variable, name, Flags::empty()).named_by(name.of_kind("identifier"));
+            self.open(variable(part));
+            for name in part.subtree().skip(1).filter(|own| own.is("identifier")) {
+                self.entry(variable(name), None);
+            }
+            self.close();
         }
         self.close();
     }

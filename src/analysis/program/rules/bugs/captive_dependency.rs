@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
     good: "class Jobs(Store store) { } class Store { } void Set(IServiceCollection all) => all.AddScoped<Store>().AddScoped<Jobs>();",
     quiet: "a service that is registered with another lifetime too, or in another program, and desktop and mobile \
         programs, which have one scope; of what Autofac makes for each scope, all but a context. It is a note for a snapshot of options, and a lead where the singleton or its \
-        factory asks a provider for the service.",
+        factory asks a provider for the service, unless a constructor keeps the answer.",
     search: Search::Map(search),
 };
 
@@ -34,6 +34,7 @@ fn search<'a>(index: &'a Index, found: &mut Found<'a>) {
         }
         let mut asked = dependencies(index, singleton);
         asked.extend(asked_of_the_root(registered).chain(own_code(index, singleton).flat_map(asked_of_the_root)));
+        asked.extend(own_code(index, singleton).flat_map(kept_from_one_scope));
         report(&singleton.name, asked, registered, found);
     }
     // The pipeline builds a middleware once.
@@ -61,6 +62,7 @@ fn report<'a>(singleton: &str, asked: Vec<(Expr<'a>, Type<'a>)>, registered: Exp
             true if held == "IOptionsSnapshot" => Verdict::note(),
             true => Verdict::fault(),
             false if held == "IOptionsSnapshot" => continue,
+            false if is_kept(place) => Verdict::fault(),
             false => Verdict::lead(format!(
                 "The singleton `{singleton}` asks for the scoped `{held}`. Is the provider a scope's?"
             )),
@@ -80,15 +82,32 @@ fn own_code<'a>(index: &'a Index, service: &Service) -> impl Iterator<Item = Exp
 
 /// What some code asks a provider for that it was given, in a factory or a constructor, and did not get from a scope.
 fn asked_of_the_root(code: Expr<'_>) -> impl Iterator<Item = (Expr<'_>, Type<'_>)> {
-    let calls = ["GetRequiredService", "GetService"].into_iter().flat_map(move |name| code.named(name));
-    calls.filter_map(move |call| {
-        let provider = call.receiver().filter(|_| code.receiver().is_none_or(|earlier| !earlier.contains(call)))?;
-        let is_given = match provider.declaration() {
+    asked_in(code).filter(move |(call, _)| {
+        let provider = call.receiver().filter(|_| code.receiver().is_none_or(|earlier| !earlier.contains(*call)));
+        provider.is_some_and(|provider| match provider.declaration() {
             Some(own) => own.parent().is_some_and(|own| own.has(Flags::CONSTRUCTOR) || own.passed_to() == Some(code)),
             None => provider.is(Kind::Name) && provider.field().is_some(),
-        };
-        Some((call, call.type_of()?)).filter(|_| is_given)
+        })
     })
+}
+
+/// A scope that a constructor makes for a field lives as long as its object, so it is no better than none.
+fn kept_from_one_scope(code: Expr<'_>) -> impl Iterator<Item = (Expr<'_>, Type<'_>)> {
+    asked_in(code).filter(move |(call, _)| {
+        call.member().parent() == Some(code)
+            && is_kept(*call)
+            && call.receiver().is_some_and(|own| own.name() == "ServiceProvider")
+    })
+}
+
+fn is_kept(value: Expr<'_>) -> bool {
+    let target = value.parent().filter(|own| own.is(Kind::Assign)).and_then(|own| own.child(0));
+    value.function().is_some_and(|own| own.has(Flags::CONSTRUCTOR)) && target.and_then(Expr::field).is_some()
+}
+
+fn asked_in(code: Expr<'_>) -> impl Iterator<Item = (Expr<'_>, Type<'_>)> {
+    let calls = ["GetRequiredService", "GetService"].into_iter().flat_map(move |name| code.named(name));
+    calls.filter_map(|call| Some((call, call.argument(0).and_then(Expr::written_type).or_else(|| call.type_of())?)))
 }
 
 fn dependencies<'a>(index: &'a Index, service: &Service) -> Vec<(Expr<'a>, Type<'a>)> {

@@ -20,7 +20,7 @@ pub const RULE: Rule = Rule {
     quiet: "a value that may have changed in between, and code under `#if`. It is a note where the test is only \
         needless. In a whole application, a test of a count or for null, a repeated test, a value that is held against two \
         others and `?? false &&` are notes once they have shipped, unless a task is tested in place of its result. \
-        A test of a query's list for null is a note.",
+        A test of a query's list for null is a note, and a loop's `item != one || item != other` is a lead.",
     search: Search::Bodies { kinds: &[Kind::Binary, Kind::If, Kind::Is, Kind::Call], check },
 };
 
@@ -41,6 +41,9 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let (is_true, why, verdict) = match test.name() {
         _ if test.is(Kind::Is) => return negates_only_the_first(right, found),
         "||" | "&&" if let Some(why) = bounds_that_miss(test) => (test.name() == "||", why, Verdict::fault()),
+        "&&" if is_out_on_both_sides(left, right) => {
+            (false, "no index is below 0 and past the end".into(), Verdict::fault())
+        }
         "==" | "!=" if let Some(why) = never_equal::texts(left, right) => (test.name() == "!=", why, Verdict::fault()),
         "&&" if left.is_literal("false") && test.parent()?.is_named(Kind::Binary, "??") => {
             (false, "`&&` binds before `??`".into(), slip)
@@ -60,7 +63,10 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             let is_a_text = |own: Expr<'a>| own.constant_text().is_some();
             let are_distinct =
                 are_distinct || (one.is(Kind::Null) && is_a_text(other)) || (other.is(Kind::Null) && is_a_text(one));
-            (subject.is_same(other_subject) && are_distinct).then_some(())?;
+            subject.is_same(other_subject).then_some(())?;
+            if !are_distinct {
+                return leaves_out_neither(test, subject, [one, other], found);
+            }
             (
                 test.name() == "||",
                 format!("{} cannot be both {} and {}", subject.quote(), one.quote(), other.quote()),
@@ -73,7 +79,9 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         }
         ">=" | "<" if right.is_literal("0") && matches!(left.name(), "Count" | "Length") && left.field().is_none() => {
             left.chain().all(|link| !link.has(Flags::IF_NOT_NULL)).then_some(())?;
-            left.receiver()?.type_of().and_then(|own| framework::element(&own, false))?;
+            let is_a_list =
+                |own: &Type<'a>| framework::element(own, false).is_some() || own.name.ends_with("Collection");
+            left.receiver()?.has_type(is_a_list).then_some(())?;
             (test.name() == ">=", "a count is never negative".into(), slip)
         }
         _ => {
@@ -83,6 +91,27 @@ fn check<'a>(test: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         }
     };
     found.add(test, format!("{} is always {is_true}: {why}", test.quote()), verdict);
+    Some(())
+}
+
+/// `item != first || item != second`, in a loop that is meant to leave out both.
+fn leaves_out_neither<'a>(
+    test: Expr<'a>,
+    subject: Expr<'a>,
+    others: [Expr<'a>; 2],
+    found: &mut Found<'a>,
+) -> Option<()> {
+    let root = |own: Expr<'a>| own.chain().last()?.declaration();
+    let is_an_item = |own: &Expr<'a>| own.has(Flags::ITEM) || own.parent().is_some_and(|outer| outer.is(Kind::Lambda));
+    let item = root(subject).filter(is_an_item)?;
+    let [one, other] = others;
+    if test.name() == "||" && !one.is_same(other) && others.iter().all(|own| own.is_path() && root(*own) != Some(item))
+    {
+        let message =
+            format!("{} is always true, unless {} and {} are equal", test.quote(), one.quote(), other.quote());
+        let question = format!("{} is false only if all three are equal. Is that meant, and not `&&`?", test.quote());
+        found.add(test, message, Verdict::lead(question));
+    }
     Some(())
 }
 
@@ -129,6 +158,15 @@ fn bounds_that_miss(test: Expr<'_>) -> Option<String> {
     (subject.is_same(other_subject) && is_lower != other_is_lower && misses).then(|| {
         format!("{numbers} number is above {lower} {} below {upper}", if test.name() == "&&" { "and" } else { "or" })
     })
+}
+
+/// `index < 0 && index >= all.Length`
+fn is_out_on_both_sides(below: Expr<'_>, past: Expr<'_>) -> bool {
+    below.is_named(Kind::Binary, "<")
+        && (past.is_named(Kind::Binary, ">=") || past.is_named(Kind::Binary, ">"))
+        && below.child(1).is_some_and(|own| own.is_literal("0"))
+        && past.child(1).and_then(Expr::counted).is_some()
+        && below.child(0).zip(past.child(0)).is_some_and(|(one, other)| one.is_path() && one.is_same(other))
 }
 
 fn is_unsigned(own: &Type<'_>) -> bool {

@@ -22,15 +22,19 @@ pub const RULE: Rule = Rule {
 };
 
 fn check<'a>(up: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
-    let builder =
-        up.parameters().next().filter(|own| up.name() == "Up" && own.has_type(|own| own.name == "MigrationBuilder"))?;
+    (up.name() == "Up").then_some(())?;
+    let builder = up.parameters().next().filter(|own| own.has_type(|own| own.name == "MigrationBuilder"));
+    // Entity Framework 6 has the same steps as methods of the migration, with the table before the name.
+    (builder.is_some() || up.own_type()?.extends(|name| name == "DbMigration")).then_some(())?;
+    let (name_at, table_at) = if builder.is_some() { (0, 1) } else { (1, 0) };
     let is_later = |other: &&std::sync::Arc<crate::analysis::FileFacts>| {
         other.traits.is_migration && folder_of(&other.path) == folder_of(&up.facts().path)
     };
     if up.index.files[up.file() + 1..].iter().take(4).any(|other| is_later(&other)) && !up.facts().traits.is_newcomer {
         return None;
     }
-    let steps: Vec<Expr<'a>> = builder.uses().filter_map(Expr::accessed).take(1_000).collect();
+    let is_a_step = |own: &Expr<'a>| own.is(Kind::Call) && own.receiver().and_then(Expr::declaration) == builder;
+    let steps: Vec<Expr<'a>> = up.subtree().filter(is_a_step).take(1_000).collect();
     let text = |step: Expr<'a>, name: &str, position: usize| {
         step.given(name).or(step.argument(position)).and_then(Expr::constant_text)
     };
@@ -50,24 +54,25 @@ fn check<'a>(up: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     }
     // SQL that names what is dropped may have copied it, and so may SQL that cannot be read.
     let may_be_copied = |drop: Expr<'a>| {
-        let name = text(drop, "name", 0).unwrap_or_default().to_lowercase();
-        let mut earlier = steps.iter().filter(|step| step.name() == "Sql" && step.precedes(drop));
+        let name = text(drop, "name", name_at).or_else(|| text(drop, "name", 0)).unwrap_or_default();
+        let name = name.trim_start_matches("dbo.").to_lowercase();
+        let mut earlier = steps.iter().filter(|step| step.name().starts_with("Sql") && step.precedes(drop));
         let copies_it = |sql: String| {
             let sql = sql.to_lowercase();
             let only_deletes =
                 sql.trim_start().starts_with("delete ") && !sql.contains("into") && !sql.contains("update");
             (sql.contains(&name) || sql.contains('*')) && !only_deletes
         };
-        earlier.any(|sql| text(*sql, "sql", 0).is_none_or(copies_it))
+        earlier.any(|sql| sql.name() != "Sql" || text(*sql, "sql", 0).is_none_or(copies_it))
     };
     for &drop in steps.iter().filter(|step| step.name().starts_with("Drop") && !may_be_copied(**step)) {
         let (dropped, replacement) = match drop.name() {
             "DropColumn" => {
-                let table = text(drop, "table", 1)?;
+                let table = text(drop, "table", table_at)?;
                 let added = steps
                     .iter()
-                    .find(|own| own.name() == "AddColumn" && text(**own, "table", 1).as_ref() == Some(&table));
-                (format!("the column `{table}.{}`", text(drop, "name", 0)?), added)
+                    .find(|own| own.name() == "AddColumn" && text(**own, "table", table_at).as_ref() == Some(&table));
+                (format!("the column `{table}.{}`", text(drop, "name", name_at)?), added)
             }
             "DropTable" => (format!("the table `{}`", text(drop, "name", 0)?), None),
             _ => continue,

@@ -82,6 +82,14 @@ fn never_filled<'a>(text: Expr<'a>, hole: &str, found: &mut Found<'a>) -> Option
     // Code that looks for the hole, or fills it, has it in another text too.
     let braced = format!("{{{hole}}}");
     let is_handled = || text.member().named(&braced).next().is_some();
+    // Its variable was renamed or never was there, and without a `$` the compiler did not say so.
+    let is_an_access = hole.starts_with(char::is_lowercase)
+        && hole.split_once('.').is_some_and(|(_, member)| member.starts_with(char::is_uppercase));
+    let is_among_others = || text.function().is_some_and(|own| own.subtree().any(|own| own.is(Kind::Interpolated)));
+    if is_an_access && text.passed_to().is_none() && text.name().contains(' ') && is_among_others() && !is_handled() {
+        let question = format!("The string has no `$`, unlike others here. Does something fill `{braced}` later?");
+        found.add(text, format!("Nothing fills `{braced}`, so it stays as it is written"), Verdict::lead(question));
+    }
     let call = text.passed_to()?;
     let is_code = ["nameof(", "DateTime.", "Guid.NewGuid(", "Environment."].iter().any(|start| hole.starts_with(start));
     let is_thrown = call.is(Kind::New) && call.name().ends_with("Exception") && !call.has_type(Type::is_declared);

@@ -31,16 +31,18 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     kept_by_middleware::check(change, found);
     let changed = change.changed_in_place()?;
     concurrent::within_one(change, changed, found);
-    let state = Some(changed).filter(|own| {
-        matches!(own.kind(), Kind::Local | Kind::Name) || own.receiver().is_some_and(|own| own.is(Kind::This))
-    })?;
+    let is_its_own =
+        matches!(changed.kind(), Kind::Local | Kind::Name) || changed.receiver().is_some_and(|own| own.is(Kind::This));
+    let state = Some(changed).filter(|own| is_its_own || is_of_a_service(*own))?;
     let declared = state.declaration().or_else(|| state.field())?;
     let parallel = change
         .ancestors()
         .take_while(|outer| !outer.contains(declared))
         .filter_map(|outer| outer.of_kind(Kind::Lambda)?.passed_to())
-        .find(|call| runs_in_parallel(*call));
-    concurrent::beside_one(change, declared, found);
+        .find(|call| is_its_own && runs_in_parallel(*call));
+    if is_its_own {
+        concurrent::beside_one(change, declared, found);
+    }
     if parallel.is_none() && !declared.is(Kind::Field) {
         return None;
     }
@@ -68,6 +70,7 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             return None;
         }
         Some(call) => Verdict::fault_if(!is_a_counter).with(call, "this runs it on several threads"),
+        None if !is_its_own => shared_by_requests(change, declared, found)?.with(declared, "it is declared here"),
         None => shared_by_requests(change, declared, found)
             .or_else(|| shared_by_callbacks(change, declared))
             .or_else(|| shared_by_its_class(change, declared, found))?
@@ -75,6 +78,17 @@ fn check<'a>(change: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     };
     found.add(change, format!("{} is changed without a lock, while other threads can use it", state.quote()), verdict);
     Some(())
+}
+
+/// A stored member of a class, or of an object that its user was given for good.
+fn is_of_a_service(state: Expr<'_>) -> bool {
+    let is_given = |holder: Expr<'_>| {
+        holder.is(Kind::Name)
+            && holder.field().is_none_or(|own| own.value().is_none() && own.results().next().is_none())
+    };
+    state.is(Kind::Member)
+        && state.receiver().is_some_and(is_given)
+        && state.field().is_some_and(|own| own.results().next().is_none())
 }
 
 /// WebAssembly has one thread. A library of such a program may be a server's too.
@@ -95,9 +109,8 @@ fn shared_by_requests<'a>(change: Expr<'a>, field: Expr<'a>, found: &Found<'a>) 
     field.attribute("ThreadStatic").is_none().then_some(())?;
     // One finding for each field: the first change that requests make.
     let changes = field
-        .parent()?
-        .named(field.name())
-        .take(50)
+        .member_uses()
+        .into_iter()
         .flat_map(|used| used.ancestors().take(2))
         .filter(|own| own.changed_in_place().is_some_and(|own| own.name() == field.name()));
     let (first, (endpoint, calls)) =

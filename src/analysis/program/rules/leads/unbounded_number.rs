@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
     good: r#"void Map(WebApplication app) => app.MapGet("/", (int count, DbSet<Order> db) => db.Take(Math.Min(count, 100)).ToList());"#,
     quiet: "a number that is compared, clamped or has a `[Range]`, `Take` on what is in memory already, a limit \
         that may be left out, and an endpoint that needs a role or a policy. In a whole application, a query for the \
-        rows with one id.",
+        rows with one id; any other query's size is a note there.",
     search: Search::Afar { kinds: &[Kind::Call, Kind::New], check },
 };
 
@@ -51,10 +51,13 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     let question = format!(
         "{number} comes from {title}, and no upper limit was found on its way here. Is a value of a billion harmless?"
     );
+    // A page is never larger than its table, which most applications live with.
+    let verdict =
+        if sink.name() == "Take" { Verdict::lead(question).or_a_note_in(found.app) } else { Verdict::lead(question) };
     found.add(
         sink,
         format!("A caller of {title} can make {number} as large as it likes"),
-        flows::with_steps(Verdict::lead(question), &flow),
+        flows::with_steps(verdict, &flow),
     );
     Some(())
 }
