@@ -11,7 +11,7 @@ use super::agenda::{Agenda, Carried, Opening};
 use super::diff::diff;
 use super::ledger::Ledger;
 use super::prompts::say;
-use super::shown::Excerpt;
+use super::shown::{Excerpt, How};
 use super::{memory, related, suspicions};
 use crate::codebase::{Assessment, Change, Codebase};
 use crate::model::{Room, Session, weight};
@@ -23,6 +23,8 @@ use crate::text::{clip, printable, some_of};
 const DIFF_WEIGHT: u64 = 14_000;
 const RELATED_WEIGHT: u64 = 2_400;
 const SUSPECTED_WEIGHT: u64 = 4_000;
+/// A diff up to this weight is shown again beside the model's look-ups, which it has to be held against.
+const REPEATED_WEIGHT: u64 = 1_200;
 /// For finding that related code. Only contrived source takes as long.
 const SEARCH_TIME: Duration = Duration::from_secs(20);
 
@@ -65,6 +67,19 @@ impl ChangeAgenda<'_> {
         }
         part
     }
+
+    /// The whole diff once more, if all of it has been read and it is short.
+    fn once_more(&self, ledger: &Ledger, room: u64) -> Option<Excerpt> {
+        let (mut whole, nothing) = (Excerpt::default(), Default::default());
+        for file in self.files.iter().filter(|_| self.has_read_all(ledger)).filter_map(|path| self.change.file(path)) {
+            let excerpt = diff(self.code, self.assessment, file, &nothing, u64::MAX);
+            whole.append(excerpt);
+            (weight(&whole.text) <= room.min(REPEATED_WEIGHT)).then_some(())?;
+        }
+        whole.shown.retain(|shown| shown.how != How::Removed);
+        whole.shown.iter_mut().for_each(|shown| shown.how = How::AsContext);
+        Some(whole)
+    }
 }
 
 impl Agenda for ChangeAgenda<'_> {
@@ -77,21 +92,19 @@ impl Agenda for ChangeAgenda<'_> {
     }
 
     fn opening(&self, ledger: &Ledger, room: u64, carried: &Carried<'_>) -> Opening {
-        let suspected = suspicions::with_their_code(
-            self.code,
-            ledger,
-            &self.files,
-            carried.shown,
-            (room / 4).min(SUSPECTED_WEIGHT),
-        );
-        let room = room.saturating_sub(weight(&suspected.text));
+        let has_questions = carried.weight > 0 || suspicions::waiting(ledger, &self.files).next().is_some();
+        let again = has_questions.then(|| self.once_more(ledger, room / 4)).flatten().unwrap_or_default();
+        let beside = suspicions::Beside { looked_up: carried.shown, diff: &again.shown };
+        let for_suspected = (room / 4).min(SUSPECTED_WEIGHT);
+        let suspected = suspicions::with_their_code(self.code, ledger, &self.files, beside, for_suspected);
+        let room = room.saturating_sub(weight(&suspected.text) + weight(&again.text));
         let part = self.next_part(ledger, (room / 2).min(DIFF_WEIGHT));
         let for_related = if room < 2_000 { room / 10 } else { (room / 5).min(RELATED_WEIGHT) };
         let deadline = self.session.budget.deadline(false).into_iter().fold(Instant::now() + SEARCH_TIME, Instant::min);
         let is_stopped = || self.session.cancel.is_cancelled() || Instant::now() > deadline;
         let (related, pointers) =
             related::to_a_change(self.code, self.change, &part.shown, Room(for_related), &is_stopped);
-        let in_view_paths: HashSet<&str> = part.shown.iter().map(|shown| shown.path.as_str()).collect();
+        let in_view_paths: HashSet<&str> = part.shown.iter().chain(&again.shown).map(|shown| &*shown.path).collect();
         let elsewhere = self.change.files.iter().filter(|file| !in_view_paths.contains(&*file.path));
         let elsewhere =
             elsewhere.map(|file| format!("{}{}", file.path, if file.is_deleted { " (deleted)" } else { "" }));
@@ -108,10 +121,11 @@ impl Agenda for ChangeAgenda<'_> {
             suspected => suspected.text,
             carried => carried.weight > 0,
             diff => part.text,
+            again => again.text,
             related => related.text,
             pointers => if for_related > 1_000 { pointers } else { Vec::new() },
         };
-        let shown = [suspected.shown, part.shown, related.shown].concat();
+        let shown = [again.shown, suspected.shown, part.shown, related.shown].concat();
         Opening { text: say("change_opening", values), shown, sums_up: false }
     }
 

@@ -135,7 +135,8 @@ impl Agenda for DirectoryAgenda<'_> {
     fn opening(&self, ledger: &Ledger, room: u64, carried: &Carried<'_>) -> Opening {
         let (for_code, Pace { part: most, share_of_related }) = (for_code(room + carried.weight), self.pace);
         let so_far = memory::notes_alone(ledger, (for_code / 16).min(1_000));
-        let suspected = suspicions::with_their_code(self.code, ledger, &self.files, &[], room.min(most) / 2);
+        let suspected =
+            suspicions::with_their_code(self.code, ledger, &self.files, Default::default(), room.min(most) / 2);
         let has_own_work = carried.weight > 0 || !suspected.text.is_empty();
         let for_part = for_code.saturating_sub(FRAME + weight(&so_far)).min(most);
         let for_part = for_part.saturating_sub(carried.weight + weight(&suspected.text));

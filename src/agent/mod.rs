@@ -1,6 +1,7 @@
 //! The model's part: the loop, its four tools, grounding, and the ledger of what it has done.
 
 mod agenda;
+mod alike;
 mod brief;
 pub mod cache;
 mod change;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
+use super::alike::{self, Alike};
 use super::mentions::mentions;
 use super::shown::{Excerpt, GAP, How, Shown, dedent, margin_of, numbered};
 use crate::analysis::program::related::{FOR_A_TEST, Finder, Related, called_by, length};
@@ -17,6 +18,8 @@ const LINES_FOR_A_RANK: u32 = 16;
 /// How far a piece grows to hold a whole statement, or the last lines of its member.
 const STATEMENT_LINES: u32 = 8;
 const DOC_LINES: usize = 5;
+const ALIKE: usize = 12;
+const ALIKE_FOR_A_RANK: u32 = 4;
 const REMAINING_USES: usize = 3;
 const POINTERS: usize = 4;
 
@@ -198,6 +201,24 @@ fn bearing_on<'a>(
     found.retain(|related| !has_product_code || related.rank < FOR_A_TEST);
     // A long piece has to be more telling, since it takes the room of several.
     let shown_of = |related: &Related| length(&related.lines).min(RELATED_LINES as u32);
-    found.sort_by_key(|related| (related.rank + shown_of(related) / LINES_FOR_A_RANK, shown_of(related)));
-    found.into_iter().map(|related| Piece::of(code, related)).collect()
+    let ranked = |own: Related| ((own.rank + shown_of(&own) / LINES_FOR_A_RANK, shown_of(&own)), Piece::of(code, own));
+    let mut pieces: Vec<_> = found.into_iter().map(ranked).collect();
+    let alike = if is_stopped() { Vec::new() } else { alike::to_a_change(code, in_view, ALIKE) };
+    for (position, Alike { path, lines, name }) in (0..).zip(alike) {
+        let rank = (position / ALIKE_FOR_A_RANK, 0);
+        let middle = lines.start().midpoint(*lines.end());
+        let holds_it =
+            |own: &Piece<'_>| own.path == path && own.lines.contains(&middle) && length(&own.lines) <= LINES_FOR_A_RANK;
+        // A short piece that resolved calls have found says better why it matters.
+        match pieces.iter_mut().filter(|(_, own)| holds_it(own)).min_by_key(|(rank, _)| *rank) {
+            Some((own, _)) => *own = rank.min(*own),
+            None => {
+                let symbol = code.index().file(path).map(|facts| facts.symbol_at(middle)).unwrap_or_default();
+                pieces
+                    .push((rank, Piece { path, lines, why: format!("{symbol} also has {name}").trim_start().into() }));
+            }
+        }
+    }
+    pieces.sort_by_key(|(rank, _)| *rank);
+    pieces.into_iter().map(|(_, piece)| piece).collect()
 }

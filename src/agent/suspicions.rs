@@ -32,17 +32,26 @@ pub fn waiting<'a>(ledger: &'a Ledger, files: &'a [String]) -> impl Iterator<Ite
     entries.flat_map(|(path, file)| file.suspicions.iter().filter(|own| !own.was_shown).map(move |own| (path, own)))
 }
 
+/// What else their conversation shows.
+#[derive(Clone, Copy, Default)]
+pub struct Beside<'a> {
+    pub looked_up: &'a [Shown],
+    pub diff: &'a [Shown],
+}
+
 /// As many of them as fit, and at least one.
-pub fn with_their_code(code: &Codebase, ledger: &Ledger, files: &[String], looked_up: &[Shown], room: u64) -> Excerpt {
+pub fn with_their_code(code: &Codebase, ledger: &Ledger, files: &[String], beside: Beside<'_>, room: u64) -> Excerpt {
     let (mut excerpt, mut left) = (Excerpt::default(), Room(room));
     for (path, suspicion) in waiting(ledger, files) {
-        let in_view = excerpt.shown.iter().filter(|shown| shown.path == *path);
+        let in_view = excerpt.shown.iter().chain(beside.diff).filter(|shown| shown.path == *path);
         let in_view: Lines = in_view.map(|shown| shown.lines.clone()).collect();
-        let is_looked_up = looked_up
-            .iter()
-            .any(|own| own.path == *path && own.how == How::ToReview && own.lines.contains(&suspicion.line));
-        let mut block =
-            around(code, path, suspicion, if is_looked_up { REACH_BESIDE_A_LOOK_UP } else { REACH }, &in_view);
+        let holds_it = |own: &Shown| own.path == *path && own.lines.contains(&suspicion.line);
+        let reach = match beside.looked_up.iter().any(|own| own.how == How::ToReview && holds_it(own)) {
+            _ if beside.diff.iter().any(holds_it) => 1,
+            true => REACH_BESIDE_A_LOOK_UP,
+            false => REACH,
+        };
+        let mut block = around(code, path, suspicion, reach, &in_view);
         if !left.take(&block.text) {
             if !excerpt.text.is_empty() {
                 excerpt.is_cut = true;

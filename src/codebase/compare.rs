@@ -217,8 +217,8 @@ fn passed_over(
             match Kind::of(&path) {
                 Some(Kind::Doc) => DOCUMENTATION,
                 _ if !whole.starts_with(prefix) || !is_wanted(&path) => "outside the reviewed path or --include",
+                None | Some(Kind::Client) => "not a kind of file that Sterling reviews",
                 Some(_) => "its text is as it was",
-                None => "not a kind of file that Sterling reviews",
             },
         ));
     }

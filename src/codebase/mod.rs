@@ -112,6 +112,11 @@ impl Codebase {
         }
     }
 
+    /// Whether it is generated, or left out for another reason.
+    pub fn is_skipped(&self, path: &str) -> bool {
+        self.skipped.binary_search_by(|skipped| skipped.path.as_str().cmp(path)).is_ok()
+    }
+
     /// A pull request's workspace may hold only some files, so there a file is gone only if the
     /// change took it away.
     pub fn is_gone(&self, path: &str) -> bool {

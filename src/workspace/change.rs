@@ -165,7 +165,9 @@ fn changed(
 impl Workspace {
     /// A path of the repository as seen from the root, if a change to that file is reviewed.
     pub fn compared_path<'a>(&self, whole_path: &'a str) -> Option<&'a str> {
-        whole_path.strip_prefix(&self.prefix).filter(|path| Kind::of(path).is_some_and(|kind| kind != Kind::Doc))
+        whole_path
+            .strip_prefix(&self.prefix)
+            .filter(|path| Kind::of(path).is_some_and(|kind| !matches!(kind, Kind::Doc | Kind::Client)))
     }
 
     /// Forgets the skipped files other than these, which are named from the top of the repository.

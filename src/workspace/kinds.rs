@@ -9,6 +9,8 @@ pub enum Kind {
     Razor,
     /// Source that no rule reads: markup, SQL, scripts, containers and pipelines.
     OtherSource,
+    /// A web page's or a plugin's own code. It is not reviewed, but may be the other side of what is.
+    Client,
     Project,
     /// Its values may be secrets of any shape, so a model sees none of them.
     Settings,
@@ -26,6 +28,7 @@ impl Kind {
             _ if name.starts_with(".env") => Self::Settings,
             "xaml" | "axaml" | "aspx" | "ascx" | "master" | "proto" | "sql" => Self::OtherSource,
             "sh" | "bash" | "ps1" | "psm1" | "cmd" | "bat" | "cake" | "csx" | "bicep" | "tf" => Self::OtherSource,
+            "js" | "jsx" | "ts" | "tsx" | "vue" | "svelte" | "py" if !is_vendored(path, stem) => Self::Client,
             "yml" | "yaml" if is_pipeline(path, stem) => Self::OtherSource,
             "csproj" | "props" | "targets" | "sln" | "slnx" | "slnf" | "shproj" | "projitems" | "nuspec" => {
                 Self::Project
@@ -43,6 +46,11 @@ impl Kind {
     pub fn is_analysed(self) -> bool {
         matches!(self, Self::CSharp | Self::Razor)
     }
+}
+
+fn is_vendored(path: &str, stem: &str) -> bool {
+    [".min", ".bundle"].iter().any(|ending| stem.ends_with(ending))
+        || folder_of(path).split('/').any(|folder| ["lib", "libs", "vendor", "dist"].contains(&folder))
 }
 
 /// By the names and folders in which CI services look for their definitions.

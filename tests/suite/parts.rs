@@ -131,7 +131,8 @@ fn a_suspicion_comes_back_with_its_code_the_notes_and_the_look_ups() {
             has(second.last_text(), part);
         }
         has(second.last_text(), "The results of your last calls:\n\n# list_files Total(\nCart.cs\n5: ");
-        lacks(second.last_text(), "13: ");
+        // A short diff comes back whole.
+        assert_eq!(second.last_text().contains("13: "), is_a_change);
         assert_eq!(
             (rows(&report["findings"], &["line"]), &report["leads"]),
             (vec!["8".into(), "13".into()], &json!([]))
@@ -150,6 +151,20 @@ fn a_suspicion_that_is_raised_again_comes_back_again_with_what_was_removed() {
     let server = Server::scripted([suspects(8), suspects(8), finish(&[off_by_one()])]);
     repo.pr_with(&server, &[]).exits(0);
     has(server.posts()[2].last_text(), "-:     for (var i = 0; i < prices.Count; i++)\n+8:     for (var i = 1;");
+}
+
+#[test]
+fn a_short_diff_comes_back_whole_with_a_suspicion_and_a_long_one_does_not() {
+    for (lines, comes_back) in [(1, true), (400, false)] {
+        let repo = Repo::branched(&[]);
+        repo.write("Cart.cs", CART);
+        repo.write("Tax.cs", class("Tax", &"    void Add() { rate += Rates.Standard; }\n".repeat(lines)));
+        let server = Server::scripted([suspects(8), finish(&[])]);
+        repo.pr_with(&server, &[]).exits(0);
+        let second = server.posts()[1].last_text().to_owned();
+        assert_eq!(second.contains("rate += Rates.Standard"), comes_back, "{second}");
+        assert_eq!(second.matches("+8:").count(), 1, "{second}");
+    }
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn a_mediators_handler_and_other_users_of_a_changed_collection_are_shown_and_an_
     let opening = opening(&files, "Till.cs", "Log(id);", new);
     has(&opening, "Mailer.Handle, handles what the change sends\n3: public Task Handle");
     has(&opening, "int First() => open[0];");
-    lacks(&opening, "string why");
+    lacks(&opening, "TillException, constructed");
 }
 
 #[test]
@@ -43,7 +43,8 @@ fn other_users_of_a_property_from_a_package_are_shown_and_a_call_through_base_is
     ];
     let opening = opening(&files, "Spin.cs", "Next().Rotation = 1;", "");
     has(&opening, "=> field.Rotation;");
-    lacks(&opening, "Other.cs");
+    lacks(&opening, "calls Turn");
+    lacks(&opening, "Other.Of uses");
 }
 
 #[test]
@@ -97,7 +98,7 @@ fn the_code_that_gets_a_changed_value_is_shown_though_its_call_is_not_changed() 
     has(&opening(&files, "Opener.cs", "= given", "= given.Quoted()"), "@@ Files.Touch, gets name");
     let of_an_argument = opening(&files, "Opener.cs", "depth: 1", "depth: 0");
     has(&of_an_argument, "Walk(path, depth - 1)");
-    lacks(&of_an_argument, "File.Create");
+    lacks(&of_an_argument, "gets name");
 }
 
 #[test]
@@ -230,5 +231,40 @@ fn a_variable_of_a_query_is_not_taken_for_a_designers_control() {
     let members = format!(
         "    object A(Row[] all) => from row in all select row.Size + 1;\n{apart}    object B(Row[] all) => from row in all where row.Size > 77 select row;\n"
     );
-    lacks(&opening(&[("Rows.cs", &class("Rows", &members))], "Rows.cs", "+ 1", "+ 2"), "77");
+    lacks(&opening(&[("Rows.cs", &class("Rows", &members))], "Rows.cs", "+ 1", "+ 2"), "uses row.Size");
+}
+
+#[test]
+fn a_twin_a_binding_and_a_script_that_share_a_rare_name_are_shown_and_a_library_is_not() {
+    let filler = "    void Rest() { }\n".repeat(20);
+    let printer = format!(
+        "class Printer {{\n    void Open() {{\n        depth = Chain.LengthOf(Levels.Outer);\n    }}\n{filler}\
+         \x20   void Close() {{\n        if (Chain.LengthOf(Levels.Inner) > 3) Outdent();\n    }}\n}}\n"
+    );
+    let files = [
+        ("Printer.cs", &*printer),
+        ("View.xaml", "<Grid>\n<Slider Value=\"{Binding MaxChain}\" />\n</Grid>\n"),
+        ("web/print.js", "show(settings.MaxChain);\n"),
+        ("web/lib/other.js", "hide(their.MaxChain);\n"),
+        ("Other.cs", "class Other {\n    public static int MaxChain;\n\n\n    void Idle() { Unrelated(); }\n}\n"),
+    ];
+    let shown = opening(&files, "Printer.cs", "Levels.Outer", "MaxChain");
+    for wanted in ["Printer.Close also has ", "> 3) Outdent();", "{Binding MaxChain}", "show(settings.MaxChain);"] {
+        assert!(shown.contains(wanted), "{wanted} in {shown}");
+    }
+    assert!(!shown.contains("their.MaxChain") && !shown.contains("Unrelated"), "{shown}");
+}
+
+#[test]
+fn the_one_reader_of_a_property_is_shown_though_many_set_it() {
+    let setters: String =
+        (0..30).map(|own| format!("    Row Make{own}() => new Row {{ hint = \"a\" }};\n\n\n")).collect();
+    let files = [
+        ("Row.cs", "class Row {\n    public string hint;\n}\n"),
+        ("Rows.cs", &*format!("class Rows {{\n{setters}}}\n")),
+        ("Clipboard.cs", "class Clipboard {\n    void Copy(Row row) => Put(row.hint);\n}\n"),
+        ("Files.cs", "class Files {\n    Row Of(string path) => new Row { hint = path };\n}\n"),
+    ];
+    let shown = opening(&files, "Files.cs", "hint = path", "hint = \"\"");
+    assert!(shown.contains("Put(row.hint)"), "{shown}");
 }

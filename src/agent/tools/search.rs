@@ -35,12 +35,14 @@ pub fn run(toolbox: &Toolbox<'_>, paths: &[&str], wanted: &str, page: usize) -> 
     };
     let mut matches: Vec<Match<'_>> =
         paths.par_iter().flat_map_iter(|path| lines_in(path).into_iter().map(move |line| (*path, line))).collect();
-    // Of several pages, the first is for what is written just so.
+    // Of several pages, the first is for what is written just so, and is no part of a longer name.
     if matches.len() > toolbox.page_size {
-        let is_in_another_case = |(path, line): &Match<'_>| {
-            !toolbox.code.text_to_look_up(path).unwrap_or_default().line(*line).contains(as_written)
-        };
-        matches.sort_by_cached_key(is_in_another_case);
+        let is_in_a_name = |own: char| own.is_alphanumeric() || own == '_';
+        matches.sort_by_cached_key(|(path, line)| {
+            let text = toolbox.code.text_to_look_up(path).unwrap_or_default();
+            let mut after = text.line(*line).split(as_written).skip(1).peekable();
+            (after.peek().is_none(), after.all(|rest| rest.starts_with(is_in_a_name)))
+        });
     }
     let skipped = (page - 1).saturating_mul(toolbox.page_size);
     let on_page = matches.get(skipped..)?.chunks(toolbox.page_size).next()?;

@@ -44,6 +44,7 @@ pub struct Finder<'a> {
     app: &'a App,
     /// The changed file that is being looked at.
     file: usize,
+    touched: BTreeSet<u32>,
     found: Vec<Related>,
     /// The properties from packages whose users have been found, each with its type.
     inherited: FxHashSet<(String, String)>,
@@ -53,14 +54,21 @@ type Declared<'a> = (TypeId, &'a Signature);
 
 impl<'a> Finder<'a> {
     pub fn new(program: &'a Program) -> Self {
-        Self { index: &program.index, app: &program.app, file: 0, found: Vec::new(), inherited: FxHashSet::default() }
+        Self {
+            index: &program.index,
+            app: &program.app,
+            file: 0,
+            touched: BTreeSet::new(),
+            found: Vec::new(),
+            inherited: FxHashSet::default(),
+        }
     }
 
     /// Adds what bears on the change of one file: on its `touched` lines, and on the code that was
     /// `removed` from it, which is of the base's index.
     pub fn add<'b>(&mut self, file: usize, touched: &BTreeSet<u32>, removed: impl Iterator<Item = Expr<'b>>) {
         let first = self.found.len();
-        self.file = file;
+        (self.file, self.touched) = (file, touched.clone());
         self.touched(touched);
         self.removed(removed);
         if self.index.is_test(file) {

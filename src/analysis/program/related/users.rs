@@ -17,24 +17,22 @@ impl<'a> Finder<'a> {
     pub(super) fn users(&mut self, member: Declared<'a>, rank: u32) {
         let declared = self.entry(member);
         let verb = if member.1.parameters.is_some() { "calls" } else { "uses" };
-        self.add_uses(&[declared.member_uses(), self.app.callers(declared)].concat(), verb, &member.1.name, rank);
+        // A value that many set may have one reader, and that is the one that matters.
+        let uses = [declared.member_uses(), self.app.callers(declared)].concat();
+        let (writers, readers): (Vec<_>, Vec<_>) = uses.into_iter().partition(|used| is_written(*used));
+        self.add_uses(&readers, verb, &member.1.name, rank);
+        self.add_uses(&writers, "sets", &member.1.name, rank + 1);
     }
 
     /// What builds a type by a constructor that has one of these lines.
     pub(super) fn builders(&mut self, id: TypeId, lines: &BTreeSet<u32>) {
-        let (index, own) = (self.index, Type::declared(self.index, id));
-        let mut changed = own.constructors();
-        changed.retain(|own| {
-            own.file() == self.file && own.is(Kind::Function) && own.subtree().any(|part| lines.contains(&part.line()))
-        });
-        let files = index.dependents[id.file]
-            .iter()
-            .chain([&id.file])
-            .filter(|file| !changed.is_empty() && !index.is_test(**file));
-        let named = files.flat_map(|file| index.entry(*file, 0).named(own.name)).take(NAMESAKES);
-        let builds_it =
-            |own: &Expr<'a>| own.is(Kind::New) && own.target().is_some_and(|own| changed.contains(&own.function));
-        self.add_uses(&named.filter(builds_it).collect::<Vec<_>>(), "builds", own.name, 2);
+        let own = Type::declared(self.index, id);
+        let is_changed = |constructor: &Expr<'a>| {
+            constructor.file() == self.file && constructor.subtree().any(|part| lines.contains(&part.line()))
+        };
+        let builders: Vec<Expr<'a>> =
+            own.constructors().into_iter().filter(is_changed).flat_map(Expr::builders).collect();
+        self.add_uses(&builders, "builds", own.name, 2);
     }
 
     /// For state that the change reads: what writes it, and what else in the changed file has to do with it.
@@ -95,7 +93,8 @@ impl<'a> Finder<'a> {
             names.find(|name| wanted.is_none_or(|wanted| wanted == *name)).map(String::from)
         };
         let is_a_property = |own: &Expr<'_>| matches!(own.kind(), Kind::Name | Kind::Member);
-        let written = Some(used).filter(|own| is_a_property(own) && own.is_written() && own.name() != "_");
+        let written =
+            Some(used).filter(|own| is_a_property(own) && own.is_written() && own.name().contains(char::is_alphabetic));
         let Some(holder) = written.and_then(|own| holder_of(own, None)) else { return };
         if !self.inherited.insert((holder.clone(), used.name().into())) {
             return;
@@ -113,6 +112,12 @@ impl<'a> Finder<'a> {
         places.sort_by_key(|(file, line)| (*file != self.file, *file, *line));
         places.dedup();
         let count = places.len();
+        // The diff shows its own.
+        places.retain(|(file, line)| {
+            *file != self.file || self.touched.range(line.saturating_sub(1)..=line + 1).next().is_none()
+        });
+        // One of a few says more than one of many.
+        let rank = rank + u32::from(count > USERS);
         places.retain(|(file, _)| count <= COMMON || *file == self.file);
         // One place does for a member, unless the next is far from it.
         places.dedup_by(|next, kept| next.0 == kept.0 && next.1 <= kept.1 + AROUND_A_USE.1);
