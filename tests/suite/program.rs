@@ -612,3 +612,16 @@ fn a_flow_to_a_message_ends_where_that_is_sent() {
     let report = Repo::with(&[("Api.cs", code)]).analyze(&[]);
     assert_eq!(rows(&report["findings"][0]["related"], &["line", "note"]).last().unwrap(), "4 it takes effect here");
 }
+
+#[test]
+fn an_interpolation_is_safe_in_sql_query_only_with_entity_framework_core() {
+    let code = |namespace: &str| {
+        format!(
+            "using {namespace};\npublic class YearsController(DbContext db) : Controller {{\n\
+             public object Count(string year) => db.Database.SqlQuery<int>($\"EXEC Count @Year={{year}}\");\n}}"
+        )
+    };
+    let found = |namespace: &str| places(&Repo::with(&[("Api.cs", &code(namespace))]).analyze(&[]));
+    assert_eq!(found("System.Data.Entity"), ["Api.cs 3 sql-injection"]);
+    assert_eq!(found("Microsoft.EntityFrameworkCore"), [""; 0]);
+}

@@ -57,6 +57,7 @@ impl<'a> Expr<'a> {
 
     fn is_stored(self) -> bool {
         self.parent().is_some_and(|outer| outer.is(Kind::Assign) && outer.child(1) == Some(self))
+            || self.accessed().is_some_and(|call| call.name().starts_with("Dispose") && call.argument(0).is_some())
             || self.passed_to().is_some_and(|call| call.name().contains("Add") || call.name().starts_with("Set"))
     }
 

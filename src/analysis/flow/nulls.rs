@@ -18,6 +18,9 @@ impl<'a> Expr<'a> {
             (Kind::Binary, "==" | "!=") if right.is(Kind::Null) => Some((left, self.name() == "==")),
             (Kind::Binary, "==" | "!=") if left.is(Kind::Null) => Some((right, self.name() == "==")),
             (Kind::Is, _) if right.is(Kind::Null) => Some((left, true)),
+            (Kind::Is, _) if right.is(Kind::Pattern) && right.written().is_none() && right.child(0).is_none() => {
+                Some((left, false))
+            }
             (Kind::Is, _) if right.is_named(Kind::Unary, "not") && right.child(0)?.is(Kind::Null) => {
                 Some((left, false))
             }

@@ -61,7 +61,13 @@ fn confirm<'a>(sql: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     sql.passed_to().or(sql.parent()).filter(|sink| !sql.is_test() && TABLE.sql.sinks.matches(*sink))?;
     // `FromSql` makes parameters of an interpolation's holes. Before EF Core 3 it took a finished string too.
     let is_finished = !sql.is(Kind::Interpolated) && sql.has_type(|own| own.name == "string");
-    if sql.passed_to().is_some_and(|sink| sink.name() == "FromSql") && !is_finished {
+    // So do these, unlike their namesakes in Entity Framework 6.
+    let is_core = || sql.index.opens("Microsoft.EntityFrameworkCore", sql.file());
+    let takes_holes = |sink: Expr<'a>| match sink.verb() {
+        "SqlQuery" | "ExecuteSqlCommand" => is_core(),
+        name => name == "FromSql",
+    };
+    if sql.passed_to().is_some_and(takes_holes) && !is_finished {
         return None;
     }
     let mut own = None;

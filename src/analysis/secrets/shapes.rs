@@ -130,6 +130,8 @@ fn is_credible(kind: &str, lead: &str, value: &str) -> bool {
         || (!has(char::is_ascii_digit) && (lower.ends_with("password") || lower.ends_with("secret")));
     match kind {
         "private key" => value.chars().filter(char::is_ascii_alphanumeric).count() >= 40 && !value.contains('{'),
+        // A regular expression for addresses has the same marks.
+        "password in a URL" if lead.contains(['|', '[']) => false,
         "access token" => {
             has(char::is_ascii_digit) && !lower.contains("xxx") && !lower.contains("_test_") && !lower.contains("your")
         }

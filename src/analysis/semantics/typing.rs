@@ -123,6 +123,7 @@ impl Typer {
             }
             Kind::Name | Kind::Member => self.of_name(expr),
             Kind::Call => self.result_of(expr),
+            Kind::Index if expr.argument(0).is_some_and(|own| own.name() == "..") => of_child(0),
             Kind::Index => self.element(&of_child(0)?, true),
             Kind::Await => of_child(0)?.arguments.into_iter().next(),
             Kind::Assign | Kind::With | Kind::Labelled => of_child(0),

@@ -175,6 +175,7 @@ impl<'a> Walk<'_, '_, 'a> {
                 self.close();
             }
             "query_expression" => self.entry(draft(Kind::Other).named("from"), node.children()),
+            "range_expression" => self.entry(draft(Kind::Other).named(".."), node.children()),
             "where_clause" => self.entry(draft(Kind::Other).named("where"), node.children()),
             _ => return false,
         }

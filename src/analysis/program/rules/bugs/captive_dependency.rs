@@ -116,7 +116,10 @@ fn dependencies<'a>(index: &'a Index, service: &Service) -> Vec<(Expr<'a>, Type<
 }
 
 fn taken_by<'a>(built: &Type<'a>) -> Vec<(Expr<'a>, Type<'a>)> {
-    let [constructor] = built.constructors()[..] else { return Vec::new() };
+    // The container takes the longest that it can fill. Beside one without parameters, that is plain.
+    let mut constructors = built.constructors();
+    constructors.retain(|own| own.parameters().next().is_some());
+    let [constructor] = constructors[..] else { return Vec::new() };
     constructor.parameters().filter_map(|own| Some((own, own.type_of()?))).collect()
 }
 
