@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::codebase::{Codebase, Lines};
 use crate::workspace::Kind;
 
-/// How much a name counts: one that an edit brings or takes away, one that it keeps, and those of the member and the type.
+/// How much a name counts: one that an edit brings or takes away, one that it keeps, its member's and its type's.
 const EDITED: f32 = 1.0;
 const KEPT: f32 = 0.7;
 const MEMBER: f32 = 1.2;
@@ -24,7 +24,7 @@ const NEAR: u32 = 4;
 const BESIDE: f32 = 0.6;
 /// For a file that is changed, or names a changed type.
 const ACQUAINTED: f32 = 1.5;
-/// What a name still counts once a place with it has been taken.
+/// What a name still counts in a kind of file once a place with it has been taken from that kind.
 const AGAIN: f32 = 0.8;
 /// About what one name counts that a few other lines have.
 const LEAST: f32 = 4.0;
@@ -50,7 +50,7 @@ struct Spot<'a> {
 pub fn to_a_change<'a>(code: &'a Codebase, in_view: &BTreeMap<&str, Lines>, most: usize) -> Vec<Alike<'a>> {
     let (names, types) = names_of_the_change(code, in_view);
     let (names, mut weights): (Vec<String>, Vec<f32>) = names.into_iter().take(NAMES).unzip();
-    let Ok(any_name) = AhoCorasick::new(&names) else { return Vec::new() };
+    let Some(any_name) = AhoCorasick::new(&names).ok().filter(|_| !names.is_empty()) else { return Vec::new() };
     let paths = code.workspace.files(|kind| !matches!(kind, Kind::Doc | Kind::Settings | Kind::Project));
     let is_product = |path: &&str| !code.index().is_test_path(path) && !code.conventions.excludes(path);
     let paths: Vec<&str> =
@@ -83,7 +83,9 @@ pub fn to_a_change<'a>(code: &'a Codebase, in_view: &BTreeMap<&str, Lines>, most
         let Spot { path, line, names: found } = spots.remove(best);
         let telling = found.iter().max_by(|a, b| (weights[a.0] * a.1).total_cmp(&(weights[b.0] * b.1)));
         let name = telling.map(|(name, _)| names[*name].clone()).unwrap_or_default();
-        found.iter().for_each(|(name, _)| weights[*name] *= AGAIN);
+        let of_that_kind = spots.iter_mut().filter(|own| Kind::of(own.path) == Kind::of(path));
+        let repeated = of_that_kind.flat_map(|own| &mut own.names).filter(|own| found.iter().any(|it| it.0 == own.0));
+        repeated.for_each(|(_, share)| *share *= AGAIN);
         spots.retain(|own| own.path != path || own.line.abs_diff(line) > 2 * NEAR);
         taken.push(Alike { path, lines: around(code, path, line), name });
     }

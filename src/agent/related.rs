@@ -203,22 +203,25 @@ fn bearing_on<'a>(
     let shown_of = |related: &Related| length(&related.lines).min(RELATED_LINES as u32);
     let ranked = |own: Related| ((own.rank + shown_of(&own) / LINES_FOR_A_RANK, shown_of(&own)), Piece::of(code, own));
     let mut pieces: Vec<_> = found.into_iter().map(ranked).collect();
-    let alike = if is_stopped() { Vec::new() } else { alike::to_a_change(code, in_view, ALIKE) };
-    for (position, Alike { path, lines, name }) in (0..).zip(alike) {
-        let rank = (position / ALIKE_FOR_A_RANK, 0);
-        let middle = lines.start().midpoint(*lines.end());
-        let holds_it =
-            |own: &Piece<'_>| own.path == path && own.lines.contains(&middle) && length(&own.lines) <= LINES_FOR_A_RANK;
-        // A short piece that resolved calls have found says better why it matters.
-        match pieces.iter_mut().filter(|(_, own)| holds_it(own)).min_by_key(|(rank, _)| *rank) {
-            Some((own, _)) => *own = rank.min(*own),
-            None => {
-                let symbol = code.index().file(path).map(|facts| facts.symbol_at(middle)).unwrap_or_default();
-                pieces
-                    .push((rank, Piece { path, lines, why: format!("{symbol} also has {name}").trim_start().into() }));
-            }
-        }
+    if !is_stopped() {
+        add_the_alike(code, in_view, &mut pieces);
     }
     pieces.sort_by_key(|(rank, _)| *rank);
     pieces.into_iter().map(|(_, piece)| piece).collect()
+}
+
+fn add_the_alike<'a>(code: &'a Codebase, in_view: &InView<'_>, pieces: &mut Vec<((u32, u32), Piece<'a>)>) {
+    for (position, Alike { path, lines, name }) in (0..).zip(alike::to_a_change(code, in_view, ALIKE)) {
+        let (rank, middle) = ((position / ALIKE_FOR_A_RANK, 0), lines.start().midpoint(*lines.end()));
+        let holds_it =
+            |own: &Piece<'_>| own.path == path && own.lines.contains(&middle) && length(&own.lines) <= LINES_FOR_A_RANK;
+        // A short piece that resolved calls have found says better why it matters.
+        if let Some((own, _)) = pieces.iter_mut().filter(|(_, own)| holds_it(own)).min_by_key(|(rank, _)| *rank) {
+            *own = rank.min(*own);
+            continue;
+        }
+        let symbol = code.index().file(path).map(|facts| facts.symbol_at(middle)).unwrap_or_default();
+        let why = format!("{symbol} also has {name}").trim_start().into();
+        pieces.push((rank, Piece { path, lines, why }));
+    }
 }

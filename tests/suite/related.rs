@@ -190,6 +190,17 @@ fn a_search_gives_a_type_with_its_body_and_the_exact_case_first() {
 }
 
 #[test]
+fn a_search_of_several_pages_gives_a_whole_name_before_a_longer_one() {
+    let longer = "    int UserCount() => page.UserCount;\n".repeat(50);
+    let repo =
+        Repo::branched(&[("A.cs", &class("A", &longer)), ("Z.cs", &class("Z", "    object Who() => page.User;\n"))]);
+    repo.write("Cart.cs", CART);
+    let server = Server::scripted([Step::Calls(vec![call("list_files", json!({"contains": ".User"}))]), finish(&[])]);
+    repo.pr_with(&server, &[]).exits(0);
+    has(&server.posts()[1].results().concat(), "page.User;");
+}
+
+#[test]
 fn a_named_generated_file_is_searched_and_a_changed_file_of_another_kind_is_not_called_missing() {
     let repo =
         Repo::branched(&[("Bar.cs", "class Bar { }"), ("Band.g.cs", "class Band { int size; }"), ("rules", "one")]);
