@@ -30,7 +30,7 @@ impl<'a> Expr<'a> {
         found
     }
 
-    /// Of the writes to one place, nearest first, those that can be the last before this. And whether one of them always is.
+    /// Of the writes to one place, nearest first, those that can be the last before this, and whether one always is.
     pub fn latest(self, writes: impl Iterator<Item = Self>) -> (Vec<Self>, bool) {
         let (mut found, mut overwritten_by) = (Vec::new(), None::<Self>);
         for write in writes {

@@ -12,7 +12,7 @@ pub struct Guard<'a> {
 }
 
 impl Guard<'_> {
-    /// Whether a part of the test is true or false on the way here. Nothing where its result goes into a call or a lambda.
+    /// Whether a part of the test is true or false on the way here. Nothing where it lies in a call or a lambda.
     pub fn wants(self, part: Expr<'_>) -> Option<bool> {
         let mut around = part.ancestors().take_while(|outer| self.test.contains(*outer));
         around.try_fold(self.holds, |holds, outer| {

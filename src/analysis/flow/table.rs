@@ -16,6 +16,7 @@ pub static TABLE: LazyLock<Table> =
 pub struct Table {
     pub sources: Patterns,
     pub carries: Patterns,
+    pub may_carry: Patterns,
     pub fills: Patterns,
     pub says_nothing: Patterns,
     pub settles: Patterns,

@@ -104,7 +104,10 @@ fn judge<'a>(sql: Expr<'a>, found: &Found<'a>) -> Option<Verdict> {
                 .is_some_and(|own| own.has_type(|own| own.name.ends_with("Connection") && !own.is_declared()))
     };
     let is_a_command = sql.parent().and_then(Expr::as_setting).is_some_and(|set| set.name == "CommandText");
-    if !starts_as_sql && !is_a_command && !sql.passed_to().is_some_and(is_for_a_database) {
+    let is_run_as_sql = || {
+        (is_a_command || sql.passed_to().is_some_and(is_for_a_database)) && !sql.member().mentions("StoredProcedure")
+    };
+    if !starts_as_sql && !is_run_as_sql() {
         return None;
     }
     let flows = holes.iter().filter_map(|(hole, _, is_value)| Some((found.flow_to(*hole, &TABLE.sql)?, *is_value)));

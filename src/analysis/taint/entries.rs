@@ -1,6 +1,7 @@
 //! The parameters and properties that the framework fills from a request.
 
 use crate::analysis::app::{App, Endpoint};
+use crate::analysis::flow::TABLE;
 use crate::analysis::semantics::{Expr, Kind, TypeKind, framework};
 
 /// `path` names the members of it that are read.
@@ -26,8 +27,7 @@ pub fn is_bound(parameter: Expr<'_>, path: &[&str], endpoint: &Endpoint, app: &A
                     own.name,
                     "IFormFile" | "IFormFileCollection" | "IFormCollection" | "HttpPostedFileBase" | "Uri" | "Stream"
                 )
-                || matches!(own.name, "FormCollection" | "JObject" | "JsonObject" | "JsonElement" | "dynamic")
-                || parameter.attributes().any(is_from_the_request)
+                || matches!(own.name, "FormCollection" | "JObject" | "JsonObject" | "JsonElement")
                 || (endpoint.method == "GRPC" && own.name != "ServerCallContext")
         }
     };
@@ -52,8 +52,12 @@ pub fn binding_endpoint<'a>(property: Expr<'_>, app: &'a App) -> Option<Option<&
     Some(siblings.chain(pages).find_map(|own| app.endpoint(own)))
 }
 
-fn is_from_the_request(attribute: Expr<'_>) -> bool {
-    matches!(attribute.name(), "FromBody" | "FromForm" | "FromQuery" | "FromUri")
+/// A Blazor page mostly tests its parameter as it starts, and uses it in another member.
+pub fn test_elsewhere<'a>(property: Expr<'a>, used: Expr<'a>) -> Option<Expr<'a>> {
+    let uses = property.attribute("Parameter").map(|_| property.member_uses())?;
+    let is_a_test =
+        |call: &Expr<'a>| call.statement().is_some_and(|own| own.is(Kind::If)) && !TABLE.says_nothing.matches(*call);
+    uses.into_iter().filter(|own| own.member() != used.member()).filter_map(Expr::passed_to).find(is_a_test)
 }
 
 /// A Blazor page's parameter that its `@page` names, with no constraint.

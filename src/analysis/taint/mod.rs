@@ -6,9 +6,11 @@ mod bags;
 mod checks;
 mod cuts;
 mod entries;
+mod locals;
 mod objects;
 mod open_text;
 mod steps;
+mod verdicts;
 
 use rustc_hash::FxHashSet;
 

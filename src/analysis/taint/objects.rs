@@ -66,7 +66,7 @@ impl<'a> Search<'a> {
 }
 
 impl<'a> Way<'a> {
-    fn after(self, check: Option<Expr<'a>>) -> Option<Self> {
+    pub(super) fn after(self, check: Option<Expr<'a>>) -> Option<Self> {
         match check {
             Some(check) => self.doubted(Doubt::Checked(check)),
             None => Some(self),

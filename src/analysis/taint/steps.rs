@@ -1,12 +1,9 @@
 //! One step back from a value, for each kind of expression.
 
 use super::checks::{self, Check};
-use super::{ASSIGNMENTS, CALLEES, CALLERS, Doubt, Search, Way, argument_for, arguments_for, bags, cuts, entries};
+use super::{ASSIGNMENTS, CALLEES, Doubt, Search, Way, bags, cuts, entries};
 use crate::analysis::flow::{Piece, TABLE};
 use crate::analysis::semantics::{Expr, Flags, Kind, Type, framework};
-
-/// The members of a tuple.
-const ITEMS: [&str; 7] = ["Item1", "Item2", "Item3", "Item4", "Item5", "Item6", "Item7"];
 
 impl<'a> Search<'a> {
     pub(super) fn step(&mut self, value: Expr<'a>, mut way: Way<'a>) {
@@ -50,12 +47,7 @@ impl<'a> Search<'a> {
             (Kind::Binary, "??") if value.child(0).is_some_and(|own| self.cleans_the_other(own, value.child(1))) => {}
             (Kind::Conditional | Kind::Switch, _) | (Kind::Binary, "??") => self.follow_all(value.alternatives(), &way),
             (Kind::Binary, "-" | "*") if !self.weakness.is_numeric => {}
-            (Kind::Collection, "()")
-                if let Some(position) = ITEMS.iter().position(|item| way.path.last() == Some(item)) =>
-            {
-                way.path.pop();
-                self.follow_all(value.child(position).map(Expr::unlabelled), &way)
-            }
+            (Kind::Collection, "()") => self.part_of(value, way),
             (Kind::Interpolated | Kind::Collection | Kind::Await | Kind::Cast, _)
             | (Kind::Binary, "+" | "-" | "*")
             | (Kind::Unary, "..") => self.follow_all(value.children(), &way),
@@ -73,99 +65,6 @@ impl<'a> Search<'a> {
             (Kind::Call, _) => self.call(value, way),
             (Kind::New, _) => drop(self.creation(value, way)),
             _ => {}
-        }
-    }
-
-    fn local(&mut self, used: Expr<'a>, way: Way<'a>) {
-        if let (Some((name, rest)), Some(declared)) = (way.path.split_last(), used.declaration()) {
-            let assignments =
-                declared.named_until(name, used).rev().filter(|own| own.receiver().is_some_and(|on| on.is_same(used)));
-            let (latest, is_overwritten) =
-                used.latest(assignments.filter(|own| own.is_written()).filter_map(Expr::parent).take(ASSIGNMENTS));
-            self.follow_all(
-                latest.into_iter().filter_map(Expr::defined_value),
-                &Way { path: rest.to_vec(), ..way.clone() },
-            );
-            if is_overwritten {
-                return;
-            }
-        }
-        for definition in used.definitions() {
-            match definition.kind() {
-                Kind::Parameter => self.parameter(definition, way.clone()),
-                Kind::Assign if definition.name() == "+=" && self.weakness.only_at_the_start => {}
-                _ if let Some(call) = definition.passed_to().filter(|_| definition.has(Flags::OUT)) => {
-                    self.given_out(call, definition, &way)
-                }
-                _ if let Some((whole, position)) = definition.unpacked_from() => {
-                    self.unpacked(used, whole, position, &way);
-                }
-                _ => self.follow_all(definition.defined_value().or(definition.matched()), &way),
-            }
-        }
-        if !self.weakness.only_at_the_start {
-            self.follow_all(used.fillings().into_iter().flat_map(Expr::arguments), &way);
-        }
-    }
-
-    /// What a call puts in its `out` argument.
-    fn given_out(&mut self, call: Expr<'a>, argument: Expr<'a>, way: &Way<'a>) {
-        match (call.target(), call.name()) {
-            (Some(target), _) if way.calls.len() < CALLEES => {
-                let writes = target.parameter_for(call, argument).into_iter().flat_map(Expr::uses);
-                let values = writes.filter(|own| own.is_written()).filter_map(|own| own.parent()?.defined_value());
-                // Whether it succeeds may depend on a test of the value.
-                let is_tested =
-                    call.statement() != Some(call) && target.function.results().any(|own| !own.is_literal("true"));
-                let way = if is_tested { way.doubted(Doubt::Checked(call)) } else { Some(way.clone()) };
-                way.into_iter().for_each(|way| self.follow_all(values.clone(), &way.entering(call, target.function)));
-            }
-            (None, "TryGetValue") => self.follow_all(call.receiver(), way),
-            // After a base, a whole address takes its place.
-            (None, "TryCreate") => {
-                let has_a_base = call.argument(0).is_some_and(|own| own.has_type(|own| own.name == "Uri"));
-                self.follow_all(call.argument(usize::from(has_a_base)), way)
-            }
-            _ => {}
-        }
-    }
-
-    /// One part of a tuple or a record. Another part may say whether it is fit for use.
-    fn unpacked(&mut self, used: Expr<'a>, whole: Expr<'a>, position: usize, way: &Way<'a>) -> Option<()> {
-        let name = match whole.type_of().filter(Type::is_declared) {
-            Some(record) => {
-                let part = record.constructors().first()?.parameters().nth(position)?;
-                Some(part.name()).filter(|_| self.weakness.is_numeric || !part.is_of_a_value_type())?
-            }
-            None => ITEMS.get(position)?,
-        };
-        let is_another_part = |own: Expr<'a>| {
-            own.name() != used.name()
-                && own.definitions().iter().any(|own| own.unpacked_from().is_some_and(|own| own.0 == whole))
-        };
-        let way = match used.guards().into_iter().find(|guard| guard.test.subtree().any(is_another_part)) {
-            Some(guard) => way.doubted(Doubt::Checked(guard.test))?,
-            None => way.clone(),
-        };
-        self.follow(whole, &Way { path: [&way.path[..], &[name]].concat(), ..way });
-        Some(())
-    }
-
-    fn parameter(&mut self, parameter: Expr<'a>, mut way: Way<'a>) {
-        let Some(function) = parameter.parent() else { return };
-        way.trail.push(parameter);
-        if let Some((call, _)) = way.calls.pop_if(|(_, entered)| *entered == function) {
-            return self.follow_all(argument_for(parameter, call), &way);
-        }
-        if let Some(endpoint) = self.app.endpoint(function) {
-            if entries::is_bound(parameter, &way.path, endpoint, self.app) {
-                self.arrive(way, Some(endpoint));
-            }
-        } else if let Some(call) = function.of_kind(Kind::Lambda).and_then(Expr::passed_to) {
-            self.follow_all(call.receiver().filter(|_| framework::takes_each_item(call.verb())), &way);
-        } else if way.callers < CALLERS && !self.is_over() {
-            let way = Way { callers: way.callers + 1, calls: Vec::new(), ..way };
-            self.follow_all(arguments_for(parameter, self.app), &way);
         }
     }
 
@@ -194,6 +93,7 @@ impl<'a> Search<'a> {
         let Some(field) = field.filter(|own| own.is(Kind::Field) && !self.is_over()) else { return };
         self.within_its_object(access, field, &way);
         if let Some(endpoint) = entries::binding_endpoint(field, self.app) {
+            let Some(way) = way.after(entries::test_elsewhere(field, access)) else { return };
             return self.arrive(Way { trail: [&way.trail[..], &[field]].concat(), ..way }, endpoint);
         }
         let is_this_object = receiver.is_none_or(|own| own.is_named(Kind::Name, "Model") && access.facts().is_razor);
@@ -235,7 +135,7 @@ impl<'a> Search<'a> {
         self.follow_all(values, &Way { calls: Vec::new(), ..way });
     }
 
-    fn call(&mut self, call: Expr<'a>, way: Way<'a>) {
+    fn call(&mut self, call: Expr<'a>, mut way: Way<'a>) {
         if let Some(cleaning) = cuts::by(call, &way.trail, self.weakness) {
             if let Some(doubted) = way.doubted(Doubt::Checked(call)).filter(|_| matches!(cleaning, Check::Unclear(_))) {
                 self.follow_all(call.receiver(), &doubted);
@@ -252,10 +152,16 @@ impl<'a> Search<'a> {
             }
         }
         let parses = self.weakness.is_numeric && matches!(call.name(), "Parse" | "ToInt32" | "Max");
+        let may_carry = call.target().is_none() && TABLE.may_carry.matches(call);
+        let keeps_the_listed = call.name() == "Where" && call.arguments().any(|own| own.mentions("Contains"));
+        if may_carry || keeps_the_listed {
+            let Some(doubted) = way.doubted(Doubt::Checked(call)) else { return };
+            way = doubted;
+        }
         if call.name() == "Select" {
             self.follow_all(call.argument(0).into_iter().flat_map(Expr::results), &way);
         } else if call.name() == "ConfigureAwait"
-            || (call.target().is_none() && (parses || TABLE.carries.matches(call)))
+            || (call.target().is_none() && (parses || may_carry || TABLE.carries.matches(call)))
         {
             let is_static = call.receiver().is_some_and(|own| own.is(Kind::Name) && own.field().is_none());
             let count = if is_static && self.weakness.only_at_the_start { 1 } else { usize::MAX };
