@@ -35,7 +35,11 @@ fn calls_equal_roslyns() {
                 different += 1;
                 println!("{site}\t{own}, and not {targets:?}");
             }
-            None => unresolved += usize::from(targets.iter().all(|target| target.contains(':'))),
+            None if targets.iter().all(|target| target.contains(':')) => {
+                unresolved += 1;
+                println!("{site}\tnothing, and not {targets:?}");
+            }
+            None => {}
         }
     }
     println!("{equal} equal, {different} different, {unresolved} unresolved; {unbound} that Roslyn could not bind");

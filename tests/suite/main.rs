@@ -27,6 +27,7 @@ mod layers;
 mod library;
 mod limits;
 mod memory;
+mod names;
 mod no_finding_is_lost;
 mod parts;
 mod planted_faults;

@@ -43,14 +43,17 @@ impl<'a> Expr<'a> {
     }
 
     pub fn is_under_using(self) -> bool {
-        self.awaited()
-            .parent()
-            .is_some_and(|own| own.is(Kind::Using) || (own.is(Kind::Variable) && own.has(Flags::USING)))
+        self.taker().is_some_and(|own| own.is(Kind::Using) || (own.is(Kind::Variable) && own.has(Flags::USING)))
+    }
+
+    /// What gets it once it is awaited and cast.
+    fn taker(self) -> Option<Self> {
+        self.awaited().ancestors().find(|outer| !outer.is(Kind::Cast))
     }
 
     /// The local that it is declared with, or that a statement assigns it to.
     pub fn local_that_takes_it(self) -> Option<Self> {
-        let outer = self.awaited().parent()?;
+        let outer = self.taker()?;
         let assigned = || outer.of_kind(Kind::Assign).filter(|own| own.has(Flags::STATEMENT))?.child(0)?.declaration();
         outer.of_kind(Kind::Variable).or_else(assigned).filter(|own| own.is(Kind::Variable))
     }

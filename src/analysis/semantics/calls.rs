@@ -111,7 +111,10 @@ impl Typer {
         if let Some(settled) = owner.and_then(|owner| self.among(call, owner.members(name), unasked)) {
             return settled;
         }
-        let names_a_type = owner.is_some_and(|owner| owner.name == receiver.name() && receiver.field().is_none());
+        // The type of a package's property, such as `HttpContext`, is known where that of a class's name is a guess.
+        let may_be_named = |own: &&Type<'a>| own.guessed || own.is_declared() || framework::is_keyword(own.name);
+        let names_a_type = owner.filter(|own| own.name == receiver.name()).filter(may_be_named).is_some()
+            && receiver.field().is_none();
         // A package's own method would come before an extension, and what a package has is unknown.
         let has_known_members = || owner.and_then(Type::kind).is_some_and(|kind| kind != TypeKind::Enum);
         if names_a_type || (framework::is_common_method(name) && !has_known_members()) {
@@ -165,7 +168,9 @@ impl Typer {
                 let takes_its_type = argument.written().is_none()
                     && matches!(argument.kind(), Kind::New | Kind::Default | Kind::Variable | Kind::Lambda);
                 let is_asked = !takes_its_type && !unasked.is_some_and(|own| argument.contains(own));
-                types.push((argument, is_asked.then(|| self.type_of(argument)).flatten()));
+                let is_past_its_test = call.has(Flags::IF_NOT_NULL) && call.receiver() == Some(argument);
+                let actual = is_asked.then(|| self.type_of(argument)).flatten();
+                types.push((argument, if is_past_its_test { actual.map(Type::not_null) } else { actual }));
                 types.len() - 1
             });
             types[known].1.clone()

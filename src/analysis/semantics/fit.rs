@@ -38,6 +38,12 @@ fn of_one<'a>(argument: Expr<'a>, actual: Option<&Type<'a>>, wanted: &Type<'a>, 
     match (argument.kind(), actual) {
         (Kind::Lambda, _) => of_lambda(argument, wanted),
         (Kind::Null, _) if framework::is_value_type(wanted) && !wanted.is_nullable => Fit::No,
+        // A literal becomes any smaller integer that can hold it.
+        (Kind::Number, Some(own))
+            if own.name == "int" && matches!(wanted.name, "byte" | "sbyte" | "short" | "ushort") =>
+        {
+            Fit::Unknown
+        }
         (_, Some(actual)) if !actual.guessed || actual.is_task() => of_types(actual, wanted, open),
         _ => Fit::Unknown,
     }
@@ -60,6 +66,8 @@ fn of_lambda<'a>(lambda: Expr<'a>, wanted: &Type<'a>) -> Fit {
         "Func" if is_block && result.is_none() && !is_async && !always_throws() => Fit::No,
         "Action" if wanted.arguments.len() != count => Fit::No,
         "Action" if result.is_some_and(|own| is_block || !may_be_a_statement(own)) => Fit::No,
+        // A lambda has a type of its own only if all its parameters have one.
+        "object" | "Array" if lambda.parameters().any(|own| own.written().is_none()) => Fit::No,
         _ if framework::is_closed(wanted) && wanted.kind() != Some(TypeKind::Delegate) => Fit::No,
         _ => Fit::Unknown,
     }
@@ -68,6 +76,9 @@ fn of_lambda<'a>(lambda: Expr<'a>, wanted: &Type<'a>) -> Fit {
 fn of_types<'a>(actual: &Type<'a>, wanted: &Type<'a>, open: &[&str]) -> Fit {
     if open.contains(&wanted.name) {
         return Fit::Generic;
+    }
+    if actual.name.is_empty() {
+        return Fit::Unknown;
     }
     if actual.name == wanted.name && actual.arguments.len() == wanted.arguments.len() {
         let arguments = actual.arguments.iter().zip(&wanted.arguments).map(|(own, other)| of_types(own, other, open));
@@ -84,6 +95,12 @@ fn of_types<'a>(actual: &Type<'a>, wanted: &Type<'a>, open: &[&str]) -> Fit {
         return Fit::Converts;
     }
     let items = (framework::element(actual, false), framework::element(wanted, false));
+    if items.0.is_some()
+        && wanted.arguments.is_empty()
+        && matches!(wanted.name, "IEnumerable" | "ICollection" | "IList")
+    {
+        return Fit::Converts;
+    }
     if let (Some(own), Some(other)) = items {
         let takes_any_list =
             wanted.name.starts_with("IEnum") || (wanted.name.starts_with('I') && !actual.name.starts_with("IEnum"));

@@ -65,7 +65,10 @@ pub fn is_well_known(own: &Type<'_>) -> bool {
     is_closed(own)
         || is_sequence(own.name)
         || is_map(own.name)
-        || matches!(own.name, "object" | "Func" | "Action" | "Exception" | "Task" | "IDisposable" | "IEquatable")
+        || matches!(
+            own.name,
+            "object" | "Func" | "Action" | "Expression" | "Exception" | "Task" | "IDisposable" | "IEquatable"
+        )
 }
 
 pub fn widens(from: &str, to: &str) -> bool {
@@ -152,15 +155,21 @@ pub fn element<'a>(items: &Type<'a>, by_key: bool) -> Option<Type<'a>> {
     }
 }
 
-/// A property that a controller, a page or a view has from its base.
-pub fn inherited<'a>(named: &Type<'a>) -> Option<Type<'a>> {
+/// A property that a controller, a page or a view has from its base. There it hides a type of the same name.
+pub fn inherited<'a>(at: Expr<'a>, named: &Type<'a>) -> Option<Type<'a>> {
     let name = match named.name {
         "Request" => "HttpRequest",
         "Response" => "HttpResponse",
         "Html" => "IHtmlHelper",
+        "HttpContext" => "HttpContext",
+        "ModelState" => "ModelStateDictionary",
+        "TempData" => "ITempDataDictionary",
+        "User" => "ClaimsPrincipal",
         _ => return None,
     };
-    Some(named.other(name, Vec::new()))
+    let has_it = |base: &str| matches!(base, "Controller" | "ControllerBase" | "ApiController" | "PageModel" | "Page");
+    let is_inherited = || at.facts().path.ends_with(".cshtml") || at.own_type().is_some_and(|own| own.extends(has_it));
+    ((named.name != "User" && !named.is_declared()) || is_inherited()).then(|| named.other(name, Vec::new()))
 }
 
 pub fn property<'a>(owner: &Type<'a>, name: &str) -> Option<Type<'a>> {
@@ -175,11 +184,7 @@ pub fn property<'a>(owner: &Type<'a>, name: &str) -> Option<Type<'a>> {
         (map, "Keys" | "Values") if is_map(map) => {
             return Some(owner.other("ICollection", vec![argument(usize::from(name == "Values"))?]));
         }
-        (_, "Value") if owner.is_nullable && is_value_type(owner) => {
-            let mut value = owner.clone();
-            value.is_nullable = false;
-            return Some(value);
-        }
+        (_, "Value") if owner.is_nullable && is_value_type(owner) => return Some(owner.clone().not_null()),
         ("Task" | "ValueTask", "CompletedTask")
         | ("DateTime" | "DateTimeOffset", "Now" | "UtcNow" | "Today" | "Date" | "MinValue" | "MaxValue")
         | ("Guid" | "string", "Empty")

@@ -1,4 +1,6 @@
-//! All files together: which type a name means, and who uses what.
+//! All files together: what they declare, and who uses what.
+
+mod names;
 
 use std::sync::Arc;
 
@@ -8,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::callers::CallSites;
 use super::facts::FileFacts;
 use super::memo::Memo;
-use super::outline::{Signature, TypeOutline, name_key};
+use super::outline::{TypeOutline, name_key};
 use super::reach::Reach;
 use super::test_code;
 use crate::text::{folder_of, folders_above};
@@ -117,16 +119,6 @@ impl Index {
         (0..self.files[file].outline.types.len()).map(move |position| TypeId { file, position })
     }
 
-    /// The declarations that a type's name can mean in a file: the nearest ones, with all parts.
-    pub fn types_named(&self, name: &str, file: usize) -> Vec<TypeId> {
-        self.nearest(self.types.get(&name_key(name)), file)
-    }
-
-    /// Whether a `using` of the file or its project opens a namespace. The SDK's implicit ones are not known.
-    pub fn opens(&self, namespace: &str, file: usize) -> bool {
-        self.open_namespaces[file].contains(&name_key(namespace))
-    }
-
     pub fn declares_type(&self, name: &str) -> bool {
         self.types.contains_key(&name_key(name))
     }
@@ -190,67 +182,6 @@ impl Index {
         derived
     }
 
-    /// The extension methods of a name that a file can call.
-    pub fn extensions_named<'a>(&'a self, name: &str, file: usize) -> Vec<(TypeId, &'a Signature)> {
-        let owners = self.nearest(self.extensions.get(&name_key(name)), file).into_iter();
-        let methods = owners.flat_map(|id| self.outline(id).members_named(name).map(move |member| (id, member)));
-        methods.filter(|(_, member)| member.is_extension).collect()
-    }
-
-    fn nearest(&self, declared: Option<&Vec<Declared>>, file: usize) -> Vec<TypeId> {
-        let declared = declared.map_or(&[][..], Vec::as_slice);
-        // Every project may have a `Startup` and every namespace a `Handler`, so the search starts narrow.
-        let open = &self.open_namespaces[file];
-        let groups: Vec<&[Declared]> = if self.files[file].is_razor || declared.len() <= open.len() {
-            declared.chunk_by(|a, b| a.1 == b.1).collect()
-        } else {
-            open.iter().map(|namespace| run_of(declared, |entry| entry.1, *namespace)).collect()
-        };
-        let project = |entry: &Declared| self.project_of[entry.0.file];
-        let visible = |narrow: &dyn Fn(&[Declared]) -> &[Declared]| {
-            let entries = groups.iter().flat_map(|group| narrow(group));
-            let mut found: Vec<TypeId> =
-                entries.filter(|(id, namespace)| self.can_see(file, *id, *namespace)).map(|(id, _)| *id).collect();
-            found.sort_unstable();
-            found
-        };
-        let in_file =
-            visible(&|group| run_of(group, |entry| (project(entry), entry.0.file), (self.project_of[file], file)));
-        if in_file.iter().any(|id| !self.outline(*id).is_partial) {
-            return in_file;
-        }
-        let in_project = visible(&|group| run_of(group, project, self.project_of[file]));
-        if in_project.is_empty() { visible(&|group| group) } else { in_project }
-    }
-
-    fn can_see(&self, file: usize, id: TypeId, namespace: u64) -> bool {
-        if let (Some(from), Some(to)) = (self.project_of[file], self.project_of[id.file])
-            && !self.reach.sees(from, to)
-        {
-            return false;
-        }
-        let from = &self.files[file];
-        // Razor takes its namespaces from `_Imports` and from folders, so all of them count as open.
-        (from.is_razor || self.open_namespaces[file].contains(&namespace))
-            && self.outline(id).outer.as_deref().is_none_or(|outer| {
-                id.file == file
-                    || from.outline.mentions(outer)
-                    || from.outline.types.first().is_some_and(|own| &*own.name == outer)
-            })
-    }
-
-    fn used_by(&self, file: usize) -> Vec<usize> {
-        let outline = &self.files[file].outline;
-        let types = outline.mentions.iter().map(|name| self.types.get(name));
-        let extensions = outline.member_uses.iter().map(|name| self.extensions.get(name));
-        let mut used: Vec<usize> =
-            types.chain(extensions).flat_map(|declared| self.nearest(declared, file)).map(|id| id.file).collect();
-        used.sort_unstable();
-        used.dedup();
-        used.retain(|other| *other != file);
-        used
-    }
-
     fn place_in_projects(&mut self) {
         let mut by_folder: FxHashMap<&str, usize> = FxHashMap::default();
         for (position, project) in self.projects.iter().enumerate() {
@@ -301,29 +232,6 @@ impl Index {
         for declared in self.types.values_mut().chain(self.extensions.values_mut()) {
             declared.sort_unstable_by_key(|(id, namespace)| (*namespace, self.project_of[id.file], *id));
         }
-    }
-
-    fn namespaces_by_file(&self) -> Vec<FxHashSet<u64>> {
-        let mut global: FxHashMap<Option<usize>, Vec<u64>> = FxHashMap::default();
-        for (position, project) in self.projects.iter().enumerate() {
-            global.insert(Some(position), project.usings.iter().map(|name| name_key(name)).collect());
-        }
-        for (file, project) in self.files.iter().zip(&self.project_of) {
-            global.entry(*project).or_default().extend(file.outline.global_usings.iter().map(|name| name_key(name)));
-        }
-        let open = |(file, project): (&Arc<FileFacts>, &Option<usize>)| {
-            let mut open: FxHashSet<u64> = global[project].iter().copied().chain([name_key("")]).collect();
-            open.extend(file.outline.usings.iter().map(|name| name_key(name)));
-            for own in file.outline.types.iter().map(|outline| &*outline.namespace) {
-                let enclosing = own.match_indices('.').map(|(dot, _)| &own[..dot]).chain([own]);
-                for namespace in enclosing.filter(|namespace| open.insert(name_key(namespace))).collect::<Vec<_>>() {
-                    // Inside `A.B`, `C.D` may mean `A.C.D`.
-                    open.extend(file.outline.usings.iter().map(|name| name_key(&format!("{namespace}.{name}"))));
-                }
-            }
-            open
-        };
-        self.files.par_iter().zip(&self.project_of).map(open).collect()
     }
 }
 

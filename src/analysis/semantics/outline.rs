@@ -207,7 +207,7 @@ impl Outline {
             is_a_record: false,
             start_line: 1,
             line: 1,
-            end_line: lines,
+            end_line: lines.max(1),
             type_parameters: Vec::new(),
             bases: directives("inherits").chain(directives("implements")).map(|(_, base)| written(base)).collect(),
         };

@@ -23,7 +23,7 @@ const KEYWORDS: [(&str, &str); 9] = [
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct TypeName {
     pub name: Box<str>,
-    /// The last name in front of it, which is a type's or a namespace's.
+    /// The names in front of it, of namespaces and types, with their dots.
     pub qualifier: Box<str>,
     pub arguments: Box<[TypeName]>,
     /// It is written with `?`.
@@ -37,6 +37,10 @@ impl TypeName {
 
     pub fn mentions(&self, name: &str) -> bool {
         *self.name == *name || self.arguments.iter().any(|argument| argument.mentions(name))
+    }
+
+    pub fn in_full(&self) -> String {
+        if self.qualifier.is_empty() { self.name.to_string() } else { format!("{}.{}", self.qualifier, self.name) }
     }
 
     pub fn of(node: Node<'_>) -> Self {
@@ -55,10 +59,15 @@ impl TypeName {
             "nullable_type" => Self { is_nullable: true, ..inner("type") },
             "ref_type" | "scoped_type" | "primary_constructor_base_type" | "tuple_element" => inner("type"),
             "alias_qualified_name" => inner("name"),
-            "qualified_name" => Self { qualifier: inner("qualifier").name, ..inner("name") },
+            "qualified_name" => Self { qualifier: inner("qualifier").in_full().into(), ..inner("name") },
             _ => Self { arguments: all_in(node.child("type_argument_list")), ..Self::plain(node.simple_name()) },
         }
     }
+}
+
+/// The `IO` of `System.IO`.
+pub fn last_name(qualifier: &str) -> &str {
+    qualifier.rsplit('.').next().unwrap_or(qualifier)
 }
 
 pub fn keyword_for(name: &str) -> &str {

@@ -6,7 +6,7 @@ use super::bodies::{Flags, Kind};
 use super::expr::Expr;
 use super::index::{Index, TypeId};
 use super::outline::TypeKind;
-use super::type_name::TypeName;
+use super::type_name::{TypeName, last_name};
 
 const MAX_BASE_TYPES: usize = 40;
 
@@ -76,6 +76,10 @@ impl<'a> Type<'a> {
         Self::framework(self.index, name, arguments)
     }
 
+    pub fn not_null(self) -> Self {
+        Self { is_nullable: false, ..self }
+    }
+
     pub fn into_guess(self) -> Self {
         Self { guessed: true, ..self }
     }
@@ -97,15 +101,20 @@ impl<'a> Type<'a> {
         let fits = |id: &TypeId| index.outline(*id).type_parameters.len() == self.arguments.len();
         let outers: Vec<TypeId> = match qualifier {
             "" => outline.types_around(line).map(|position| TypeId { file, position }).collect(),
-            outer => index.types_named(outer, file),
+            outer => index.types_named(last_name(outer), file),
         };
         if let Some(nested) = outers.iter().find_map(|outer| index.nested_in(*outer, self.name).find(fits)) {
             return index.parts(nested);
         }
-        let mut found = index.types_named(self.name, file);
-        found.retain(|id| fits(id) && index.outline(*id).namespace.ends_with(qualifier));
-        // A namespace around the code comes before one that it opens, and a nested type after both.
         let own = outline.type_at(line).map_or("", |own| &own.namespace);
+        let mut found =
+            if qualifier.is_empty() { Vec::new() } else { index.types_behind(qualifier, self.name, file, own) };
+        if found.is_empty() {
+            found = index.types_named(self.name, file);
+            found.retain(|id| index.outline(*id).namespace.ends_with(qualifier));
+        }
+        found.retain(fits);
+        // A namespace around the code comes before one that it opens, and a nested type after both.
         let nearness = |id: &TypeId| {
             let other = index.outline(*id);
             let is_around =

@@ -131,10 +131,7 @@ impl Typer {
             Kind::Unary if !matches!(expr.name(), "^" | "..") => of_child(0),
             Kind::Binary if expr.name() == "??" => of_child(0)
                 .or_else(|| self.type_of(expr.child(1).filter(|own| !own.is(Kind::Number))?))
-                .map(|mut own| {
-                    own.is_nullable = false;
-                    own
-                }),
+                .map(Type::not_null),
             Kind::Binary if matches!(expr.name(), "==" | "!=" | "<" | ">" | "<=" | ">=" | "&&" | "||") => plain("bool"),
             Kind::Binary => {
                 let right = of_child(1);
@@ -216,13 +213,15 @@ impl Typer {
                 return model()?.arguments.into_iter().next();
             }
             let named = Type::named_at(expr, expr.written().map_or("", |own| &own.qualifier), name, arguments);
-            return match named.is_declared() || framework::is_keyword(name) {
-                true => Some(named),
-                false => {
-                    framework::inherited(&named).or(name.starts_with(char::is_uppercase).then(|| named.into_guess()))
-                }
+            return match framework::inherited(expr, &named) {
+                None if named.is_declared() || framework::is_keyword(name) => Some(named),
+                None => name.starts_with(char::is_uppercase).then(|| named.into_guess()),
+                inherited => inherited,
             };
         };
+        if let Some(named) = behind_its_namespace(expr).filter(|_| arguments.is_empty()) {
+            return Some(named);
+        }
         let owner = owner?;
         if let Some(known) = owner.lineage().find_map(|(base, _)| framework::property(&base, name)) {
             return Some(known);
@@ -284,6 +283,19 @@ impl<'a> Expr<'a> {
     pub fn type_parameters(self) -> impl Iterator<Item = Self> {
         self.children().skip_while(|child| child.is(Kind::Attribute)).take_while(|child| child.is(Kind::TypeParameter))
     }
+}
+
+/// The type that `Shop.Mail.Sender` names.
+fn behind_its_namespace<'a>(access: Expr<'a>) -> Option<Type<'a>> {
+    let (index, name) = (access.index, access.name());
+    let is_a_name = |link: Expr<'a>| matches!(link.kind(), Kind::Name | Kind::Member);
+    (index.declares_type(name) && access.chain().all(is_a_name)).then_some(())?;
+    let mut names: Vec<&str> = access.chain().skip(1).map(Expr::name).collect();
+    names.reverse();
+    let around = access.owner().map_or("", |own| &index.outline(own).namespace);
+    let mut found = index.types_behind(&names.join("."), name, access.file(), around).into_iter();
+    let id = found.find(|id| index.outline(*id).type_parameters.is_empty())?;
+    access.chain().last()?.field().is_none().then(|| Type::declared(index, id))
 }
 
 /// The type of a member or a parameter, with the type parameters filled in.

@@ -27,7 +27,7 @@ pub fn judge<'a>(subject: Expr<'a>, guard: Guard<'a>, weakness: &Weakness) -> Op
             _ if guard.wants(user) == Some(false) && fails_for_almost_anything(user) => None,
             // A list of what is refused never has it all.
             _ if is_listed => Some(guard.wants(user) != Some(false)),
-            "Host" if user.parent().is_some_and(|own| differs(own, guard)) => Some(false),
+            "Host" | "DnsSafeHost" | "IdnHost" if user.parent().is_some_and(|own| differs(own, guard)) => Some(false),
             _ => Some(decides(user, user, weakness) || in_helper()),
         };
     }

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::finding::Severity;
@@ -17,7 +19,7 @@ pub const RULE: Rule = Rule {
     good: r#"void Up(MigrationBuilder db) { db.RenameColumn("Name", "Users", "FullName"); }"#,
     quiet: "`Down`, a drop after `Sql` that names what is dropped, and migrations that are not the newest of their \
         folder or of a change, which have been applied. It is a note unless it is new, and adds a column in its place. \
-        SQL that deletes and a column that is made smaller are notes too.",
+        The columns of one table make one finding. SQL that deletes and a column that is made smaller are notes too.",
     search: Search::Bodies { kinds: &[Kind::Function], check },
 };
 
@@ -65,21 +67,36 @@ fn check<'a>(up: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         };
         earlier.any(|sql| sql.name() != "Sql" || text(*sql, "sql", 0).is_none_or(copies_it))
     };
-    for &drop in steps.iter().filter(|step| step.name().starts_with("Drop") && !may_be_copied(**step)) {
-        let (dropped, replacement) = match drop.name() {
-            "DropColumn" => {
-                let table = text(drop, "table", table_at)?;
-                let added = steps
-                    .iter()
-                    .find(|own| own.name() == "AddColumn" && text(**own, "table", table_at).as_ref() == Some(&table));
-                (format!("the column `{table}.{}`", text(drop, "name", name_at)?), added)
-            }
-            "DropTable" => (format!("the table `{}`", text(drop, "name", 0)?), None),
-            _ => continue,
-        };
-        let verdict = replacement
+    let dropped =
+        |kind: &'static str| steps.iter().copied().filter(move |own| own.name() == kind && !may_be_copied(*own));
+    for drop in dropped("DropTable") {
+        let message =
+            format!("This drops the table `{}` with its data, and nothing copies that first", text(drop, "name", 0)?);
+        found.add(drop, message, Verdict::note());
+    }
+    // One finding does for a table, whose owned types alone may have dozens of columns.
+    let mut by_table: BTreeMap<String, Vec<Expr<'a>>> = BTreeMap::new();
+    for drop in dropped("DropColumn") {
+        by_table.entry(text(drop, "table", table_at)?).or_default().push(drop);
+    }
+    for (table, drops) in by_table {
+        let is_added =
+            |own: &&Expr<'a>| own.name() == "AddColumn" && text(**own, "table", table_at).as_ref() == Some(&table);
+        let verdict = steps
+            .iter()
+            .find(is_added)
             .map_or(Verdict::note(), |added| Verdict::fault_if_new().with(*added, "an empty column is added here"));
-        found.add(drop, format!("This drops {dropped} with its data, and nothing copies that first"), verdict);
+        let verdict = drops[1..].iter().fold(verdict, |verdict, other| verdict.with(*other, "this is dropped too"));
+        let others = match drops.len() - 1 {
+            0 => " with its data".to_owned(),
+            more => format!(" and {more} more of that table with their data"),
+        };
+        let column = text(drops[0], "name", name_at)?;
+        found.add(
+            drops[0],
+            format!("This drops the column `{table}.{column}`{others}, and nothing copies that first"),
+            verdict,
+        );
     }
     Some(())
 }

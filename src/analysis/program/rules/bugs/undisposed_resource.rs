@@ -111,7 +111,7 @@ fn is_another_file_class(made: Expr<'_>) -> bool {
     let is_foreign = |class: Expr<'_>| {
         let by_alias = || made.facts().outline.alias(class.name()).map(|own| &*own.qualifier);
         let namespace = class.receiver().filter(|own| own.field().is_none() && !own.is(Kind::Local)).map(Expr::name);
-        class.name() == "File" && namespace.or_else(by_alias).is_some_and(|own| own != "IO")
+        class.name() == "File" && namespace.or_else(by_alias).is_some_and(|own| !own.ends_with("IO"))
     };
     made.receiver().is_some_and(is_foreign)
 }

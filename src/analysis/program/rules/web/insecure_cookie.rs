@@ -84,8 +84,11 @@ fn issued<'a>(cookie: Expr<'a>, value: Option<Expr<'a>>, found: &mut Found<'a>) 
         let mut settings = cookie.index.uses_named("Always").filter_map(|own| own.parent()?.as_setting());
         settings.any(|set| set.name == "HttpOnly")
     };
-    let is_switched_off =
-        |own: Expr<'a>| own.as_setting().is_some_and(|set| set.value.is_literal("false")) && !own.is_conditional();
+    // An initializer holds wherever its options are used.
+    let is_switched_off = |own: Expr<'a>| {
+        own.as_setting().is_some_and(|set| set.value.is_literal("false"))
+            && (own.is(Kind::Init) || !own.is_conditional())
+    };
     let lacks_secure = || {
         setting_up.named("Secure").all(is_switched_off) && cookie.index.calls_named("UseCookiePolicy").next().is_none()
     };
