@@ -93,3 +93,26 @@ fn an_overload_is_chosen_by_what_a_text_a_lambda_a_literal_and_a_list_can_become
         assert!(reaches_a_path("", &format!("return Store.{call};"), &[("Store.cs", &store)]), "{call}");
     }
 }
+
+#[test]
+fn a_call_to_an_interface_gets_to_a_base_class_that_does_not_list_it() {
+    let store = "public interface IStore { string Read(string name); }\npublic class Store : Disk, IStore { }\n\
+        public class Disk { public string Read(string name) => File.ReadAllText(\"files/\" + name); }";
+    let reaches = |store: &str| {
+        reaches_a_path("", "return Get<IStore>().Read(name); } T Get<T>() { return default;", &[("Store.cs", store)])
+    };
+    assert!(reaches(store));
+    assert!(!reaches(&store.replace("Disk, IStore", "Disk")));
+}
+
+#[test]
+fn a_call_through_base_runs_no_override() {
+    let classes = "public class Named { public virtual string Of(string name) => \"fixed\"; }\n\
+        public class Echo : Named { public override string Of(string name) => name; }\n\
+        public class Kept : Named { public string Own(string name) => base.Of(name); }";
+    let reaches = |classes: &str| {
+        reaches_a_path("", "return System.IO.File.ReadAllText(new Kept().Own(name));", &[("Named.cs", classes)])
+    };
+    assert!(!reaches(classes));
+    assert!(reaches(&classes.replace("\"fixed\"", "name")));
+}

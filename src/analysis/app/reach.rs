@@ -15,7 +15,7 @@ impl App {
     pub fn callees<'a>(&self, call: Expr<'a>) -> Vec<Expr<'a>> {
         let Some(target) = call.target() else { return self.handlers_of(call) };
         let mut bodies = [vec![target.function], target.function.overrides()].concat();
-        bodies.retain(|function| function.has_body());
+        bodies.retain(|function| function.has_body() && function.can_be_reached_by(call));
         let is_registered =
             |function: &Expr<'a>| function.own_type().is_some_and(|own| self.services_of(&own).next().is_some());
         if bodies.len() > 1 && bodies.iter().any(is_registered) {

@@ -8,6 +8,7 @@ use super::bodies::{Flags, Kind};
 use super::expr::{Expr, Place};
 use super::index::{Index, run_of};
 use super::outline::{TypeKind, name_key};
+use super::types::Type;
 
 /// How many types are searched for the overrides of one method.
 const MAX_DERIVED: usize = 48;
@@ -95,7 +96,14 @@ impl<'a> Expr<'a> {
             calls
         });
         let of_one = |target: Self| run_of(calls, |(own, _)| *own, target.place()).iter().take(200);
-        let all = [self].into_iter().chain(self.overridden()).flat_map(of_one).map(|(_, call)| index.at(*call));
+        let mut family = [vec![self], self.overridden()].concat();
+        // It may serve an interface that only a derived class lists.
+        if self.has(Flags::PUBLIC) && self.owner().is_some_and(|id| !index.derived_from(id).is_empty()) {
+            let called = calls.chunk_by(|a, b| a.0 == b.0).map(|run| index.at(run[0].0)).take(MAX_DERIVED);
+            let is_served = |own: &Self| !own.has_body() && !family.contains(own) && own.overrides().contains(&self);
+            family.extend(called.filter(is_served).collect::<Vec<_>>());
+        }
+        let all = family.into_iter().flat_map(of_one).map(|(_, call)| index.at(*call));
         all.filter(|call| self.can_be_reached_by(*call)).collect()
     }
 
@@ -111,7 +119,7 @@ impl<'a> Expr<'a> {
     }
 
     /// What is used through `base` is never an override of it.
-    fn can_be_reached_by(self, used: Self) -> bool {
+    pub fn can_be_reached_by(self, used: Self) -> bool {
         !used.receiver().is_some_and(|on| on.is_named(Kind::This, "base")) || used.meant() == Some(self)
     }
 
@@ -133,11 +141,18 @@ impl<'a> Expr<'a> {
             types.extend(derived.take(MAX_DERIVED.saturating_sub(types.len())).collect::<Vec<_>>());
             next += 1;
         }
-        let parts = types.into_iter().skip(1).flat_map(|id| index.parts(id));
+        let parts = types.iter().skip(1).flat_map(|id| index.parts(*id));
         let namesakes = parts.flat_map(|id| {
             index.outline(id).members_named(self.name()).map(move |own| index.entry(id.file, own.entry))
         });
-        namesakes.filter(|other| other.can_override(self)).collect()
+        let mut found: Vec<Self> = namesakes.filter(|other| other.can_override(self)).collect();
+        // A class may have it from a base that knows nothing of the interface.
+        for id in types.iter().skip(1).filter(|id| !self.has_body() && index.outline(**id).bases.len() > 1) {
+            let mut namesakes = Type::declared(index, *id).members(self.name()).flat_map(|(members, _)| members);
+            let nearest = namesakes.find(|other| other.has_body() && other.can_override(self));
+            found.extend(nearest.filter(|own| !found.contains(own)));
+        }
+        found
     }
 
     fn is_overridable(self) -> bool {

@@ -207,7 +207,10 @@ impl Index {
             self.handlers.extend(&facts.outline.handlers);
             for (position, outline) in facts.outline.types.iter().enumerate() {
                 let entry = (TypeId { file, position }, name_key(&outline.namespace));
-                self.types.entry(name_key(&outline.name)).or_default().push(entry);
+                // No code can name a view's class.
+                if position > 0 || !facts.path.ends_with(".cshtml") {
+                    self.types.entry(name_key(&outline.name)).or_default().push(entry);
+                }
                 if let Some(outer) = &outline.outer {
                     self.nested.entry((name_key(&outline.name), name_key(outer))).or_default().push(entry.0);
                 }

@@ -58,17 +58,15 @@ impl Index {
 
     fn nearest(&self, declared: Option<&Vec<Declared>>, file: usize) -> Vec<TypeId> {
         let declared = declared.map_or(&[][..], Vec::as_slice);
-        // A view or a page is often named after the class that it shows, and code means that class.
+        // A page is often named after the class that it shows, and code means that class.
         let classes = self.nearest_of(declared, file, |id| !self.is_only_markup(id));
         if classes.is_empty() { self.nearest_of(declared, file, |id| self.is_only_markup(id)) } else { classes }
     }
 
     /// The class of a Razor file that has no part in C#.
     fn is_only_markup(&self, id: TypeId) -> bool {
-        let path = &self.files[id.file].path;
-        self.files[id.file].is_razor
-            && id.position == 0
-            && (path.ends_with(".cshtml") || self.position(&format!("{path}.cs")).is_none())
+        let file = &self.files[id.file];
+        file.is_razor && id.position == 0 && self.position(&format!("{}.cs", file.path)).is_none()
     }
 
     fn nearest_of(&self, declared: &[Declared], file: usize, counts: impl Fn(TypeId) -> bool) -> Vec<TypeId> {
