@@ -60,11 +60,11 @@ fn after_removed_code(finding: &Finding, code: &Codebase, quotes: &[String]) -> 
     nearby.find(|(_, edit)| edit.old.clone().any(is_quoted)).map(|(line, _)| line)
 }
 
-/// For a finding on a line that a change leaves alone, in a file that it does not.
-pub fn nearest_changed_line(finding: &Finding, code: &Codebase) -> Option<u32> {
-    let file = code.changed_file(&finding.file).filter(|own| !own.is_deleted && !own.touches(finding.line))?;
-    let nearest_of = |lines: RangeInclusive<u32>| finding.line.min(*lines.end()).max(*lines.start());
-    file.touched().map(nearest_of).min_by_key(|line| line.abs_diff(finding.line))
+/// For a line that a change leaves alone, in a file that it does not.
+pub fn nearest_changed_line(path: &str, line: u32, code: &Codebase) -> Option<u32> {
+    let file = code.changed_file(path).filter(|own| !own.is_deleted && !own.touches(line))?;
+    let nearest_of = |lines: RangeInclusive<u32>| line.min(*lines.end()).max(*lines.start());
+    file.touched().map(nearest_of).min_by_key(|own| own.abs_diff(line))
 }
 
 /// Whether its quote is nowhere in its file, which is worse than a wrong line.

@@ -4,6 +4,7 @@ use minijinja::context;
 use serde::{Deserialize, Serialize};
 
 use super::diff::diff_of_lines;
+use super::grounding::nearest_changed_line;
 use super::ledger::Ledger;
 use super::prompts::say;
 use super::shown::{Excerpt, How, Shown, dedent, margin_of, numbered};
@@ -74,6 +75,7 @@ fn around(code: &Codebase, path: &str, suspicion: &Suspicion, reach: u32, in_vie
         line,
         symbol => printable(&suspicion.symbol),
         question => printable(&suspicion.question),
+        changed => nearest_changed_line(path, line, code),
     };
     let shown = vec![Shown::new(path, line..=line, How::Suspected)];
     let mut excerpt = Excerpt { text: say("suspicion", values) + "\n", shown, is_cut: false };

@@ -154,6 +154,17 @@ fn a_suspicion_that_is_raised_again_comes_back_again_with_what_was_removed() {
 }
 
 #[test]
+fn a_suspicion_of_an_unchanged_line_comes_back_with_a_line_that_a_finding_can_stand_on() {
+    for (line, is_told) in [(9, true), (8, false)] {
+        let repo = Repo::branched(&[("Cart.cs", &CART.replace("i = 1", "i = 0"))]);
+        repo.write("Cart.cs", CART);
+        let server = Server::scripted([suspects(line), finish(&[])]);
+        repo.pr_with(&server, &[]).exits(0);
+        assert_eq!(server.posts()[1].last_text().contains("must stand on another, such as 8"), is_told);
+    }
+}
+
+#[test]
 fn a_short_diff_comes_back_whole_with_a_suspicion_and_a_long_one_does_not() {
     for (lines, comes_back) in [(1, true), (400, false)] {
         let repo = Repo::branched(&[]);

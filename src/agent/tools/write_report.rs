@@ -147,7 +147,7 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: Value) -> Result<Output, Advice> {
                 Err(reason) => remarks.push(format!("{place}: {reason}")),
             },
             Err(reason) => {
-                let nearest = grounding::nearest_changed_line(&finding, toolbox.code);
+                let nearest = grounding::nearest_changed_line(&finding.file, finding.line, toolbox.code);
                 let hint = nearest.map(|line| format!(" (the nearest changed line is {line})")).unwrap_or_default();
                 remarks.push(format!("{place}: {reason}{hint}"));
                 invented += usize::from(grounding::is_invented(&finding, toolbox.code));
