@@ -41,6 +41,18 @@ public class OrdersController : Api
 }
 
 #[test]
+fn mvc_5_has_its_filters_handed_in_and_child_actions_that_no_request_gets_to() {
+    let code = r#"
+class FilterConfig { static void Register(GlobalFilterCollection all) => all.Add(new AuthorizeAttribute()); }
+[ShopRoute("shops/{shop}")] public class TagsController : Controller
+{
+    [HttpGet("{id}")] public object Get(int id) => id;
+    [ChildActionOnly] public object Popular(int count) => count;
+}"#;
+    assert_eq!(endpoints(&[("Api.cs", code)]), ["GET /shops/{shop}/{id} authenticated"]);
+}
+
+#[test]
 fn a_group_gives_its_prefix_and_its_authorization_across_files() {
     let program = r#"
 var api = app.MapGroup("/api");

@@ -606,6 +606,15 @@ fn the_one_lead_about_a_source_names_the_other_places_that_it_gets_to() {
 }
 
 #[test]
+fn sql_that_goes_to_a_helper_with_a_sinks_name_is_reported_once() {
+    let code = "public class TagsController(Work work) : Controller {\n\
+        public object Count(string tag) { var sql = new StringBuilder();\n\
+        sql.Append($\"SELECT 1 FROM Tags WHERE Name = '{tag}'\"); return work.ExecuteScalar(sql.ToString()); }\n}\n\
+        public class Work(ISession session) {\npublic object ExecuteScalar(string sql) => session.CreateSQLQuery(sql);\n}";
+    assert_eq!(places(&Repo::with(&[("Api.cs", code)]).analyze(&[])), ["Api.cs 3 sql-injection"]);
+}
+
+#[test]
 fn a_flow_to_a_message_ends_where_that_is_sent() {
     let code = "public class ProxyController(HttpClient http) : Controller {\npublic object Get(string url) {\n\
         var message = new HttpRequestMessage(HttpMethod.Get, url);\nreturn http.SendAsync(message);\n} }";

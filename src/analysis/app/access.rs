@@ -203,8 +203,15 @@ impl Defaults {
         {
             add(set, Reach::Fallback, signed_in());
         }
-        for call in index.uses_named("Filters").filter_map(Expr::accessed).filter(|call| call.name().starts_with("Add"))
-        {
+        const FILTERS: &str = "GlobalFilterCollection";
+        // MVC 5 hands its filters to a method that fills them.
+        let files =
+            (0..index.files.len()).filter(|file| !index.is_test(*file) && index.files[*file].outline.mentions(FILTERS));
+        let handed = files
+            .flat_map(|file| index.entry(file, 0).subtree())
+            .filter(|own| own.is(Kind::Parameter) && own.has_type(|own| own.name == FILTERS));
+        let filters = index.uses_named("Filters").chain(handed.flat_map(Expr::uses));
+        for call in filters.filter_map(Expr::accessed).filter(|call| call.name().starts_with("Add")) {
             let access = match call.argument(0).map(Expr::origin).filter(|own| own.is(Kind::New)) {
                 Some(made) => Access::of_attributes([made]),
                 None => filter_in(call).map(|name| Access::by_filter(&name)).unwrap_or_default(),

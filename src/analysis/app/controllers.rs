@@ -28,7 +28,10 @@ pub(super) fn in_type(index: &Index, id: TypeId, defaults: &Defaults) -> Vec<End
         return Vec::new();
     }
 
-    let is_prefix = |attribute: &&Expr<'_>| attribute.is_attribute("Route") || attribute.name() == "RoutePrefix";
+    // What a package's attribute derives from is unknown, so its name has to tell.
+    let is_prefix = |attribute: &&Expr<'_>| {
+        attribute.is_attribute("Route") || attribute.name().trim_end_matches("Prefix").ends_with("Route")
+    };
     let templates =
         |level: &Vec<Expr<'_>>| level.iter().filter(is_prefix).filter_map(|own| template_of(*own)).collect::<Vec<_>>();
     let prefixes = levels.iter().map(templates).find(|found| !found.is_empty()).unwrap_or_default();
@@ -68,7 +71,10 @@ pub(super) fn actions_of<'a>(classes: &[Type<'a>]) -> Vec<Expr<'a>> {
     {
         let bases = if method.has(Flags::OVERRIDE) { method.overridden() } else { Vec::new() };
         let is_a_hook = (method.has(Flags::OVERRIDE) && bases.is_empty()) || method.verb() == "Dispose";
-        let is_hidden = [method].iter().chain(&bases).any(|own| own.attribute("NonAction").is_some());
+        let is_hidden = [method]
+            .iter()
+            .chain(&bases)
+            .any(|own| own.attribute("NonAction").or(own.attribute("ChildActionOnly")).is_some());
         if !(is_a_hook
             || is_hidden
             || method.has(Flags::STATIC)

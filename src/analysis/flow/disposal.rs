@@ -69,7 +69,10 @@ impl<'a> Expr<'a> {
         if let Some(access) = self.accessed() {
             // What comes out of it, such as its stream, may be kept for it.
             let lives_on = !access.has(Flags::STATEMENT)
-                && matches!(access.name(), "ServiceProvider" | "GetStream" | "CreateCommand" | "GetEntry")
+                && matches!(
+                    access.name(),
+                    "ServiceProvider" | "GetStream" | "GetResponseStream" | "CreateCommand" | "GetEntry"
+                )
                 && self.function().is_some_and(|own| own.results().next().is_some());
             // An adapter, such as `AsRandomAccessStream`, closes it with itself.
             let lives_on = lives_on

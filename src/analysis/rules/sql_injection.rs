@@ -74,6 +74,8 @@ fn confirm<'a>(sql: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
     for value in taint::values_for(sql, &TABLE.sql, found.app) {
         match judge(value, found) {
             Some(verdict) if value == sql => own = Some(verdict),
+            // A helper with a sink's name has its argument judged where it is called.
+            Some(_) if value.passed_to().is_some_and(|call| TABLE.sql.sinks.values(call).contains(&value)) => {}
             Some(verdict) => found.add(value, MESSAGE, verdict.with(sql, "it is run here")),
             None => {}
         }

@@ -37,7 +37,7 @@ fn check<'a>(sink: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         return by_hand::check(sink, found);
     }
     let is_a_page = || sink.argument(1).and_then(Expr::constant_text).is_some_and(|own| own.starts_with("text/html"));
-    if sink.as_setting().map_or(sink.name(), |set| set.name) == "Content" && !(sink.is(Kind::Call) && is_a_page()) {
+    if sink.as_setting().map_or(sink.verb(), |set| set.name) == "Content" && !(sink.is(Kind::Call) && is_a_page()) {
         return None;
     }
     let before = found.findings.kept.len();
