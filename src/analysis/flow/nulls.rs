@@ -89,8 +89,6 @@ impl<'a> Expr<'a> {
 /// The first thing that an extension method does is to read a member of what it extends.
 fn needs_its_receiver(extension: Expr<'_>) -> bool {
     let first = extension.parameters().next().and_then(|own| own.uses().next());
-    let reads = |used: &Expr<'_>| {
-        used.accessed().is_some_and(|own| own.is(Kind::Member) && own.field().is_some() && !own.has(Flags::IF_NOT_NULL))
-    };
+    let reads = |used: &Expr<'_>| used.accessed().is_some_and(|own| own.is(Kind::Member)) && used.is_dereferenced();
     first.filter(reads).zip(extension.last_child()).is_some_and(|(used, body)| used.always_runs_in(body))
 }

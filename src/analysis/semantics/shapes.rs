@@ -166,7 +166,7 @@ impl<'a> Expr<'a> {
             (Kind::Assign, _) if first.is(Kind::Index) => {
                 first.receiver().filter(|own| own.has_type(|own| own.name.ends_with("Dictionary")))
             }
-            (Kind::Assign, "+=" | "-=") | (Kind::Unary, "++" | "--") => Some(first),
+            (Kind::Assign, "+=" | "-=" | "|=" | "&=") | (Kind::Unary, "++" | "--") => Some(first),
             _ => None,
         }
     }

@@ -90,6 +90,16 @@ fn never_filled<'a>(text: Expr<'a>, hole: &str, found: &mut Found<'a>) -> Option
         let question = format!("The string has no `$`, unlike others here. Does something fill `{braced}` later?");
         found.add(text, format!("Nothing fills `{braced}`, so it stays as it is written"), Verdict::lead(question));
     }
+    let is_the_hole = |own: Expr<'a>| {
+        own.is(Kind::Member) && own.code(4) == hole && own.parent().is_some_and(|outer| outer.is(Kind::Interpolated))
+    };
+    if let Some(filled) = text.member().named(hole.rsplit('.').next()?).find(|own| is_the_hole(*own))
+        && !is_handled()
+    {
+        let message = format!("`{braced}` is in a string with no `$`, so it stays as it is written");
+        found.add(text, message, Verdict::fault().with(filled, "it is filled here"));
+        return Some(());
+    }
     let call = text.passed_to()?;
     let is_code = ["nameof(", "DateTime.", "Guid.NewGuid(", "Environment."].iter().any(|start| hole.starts_with(start));
     let is_thrown = call.is(Kind::New) && call.name().ends_with("Exception") && !call.has_type(Type::is_declared);
