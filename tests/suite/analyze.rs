@@ -52,7 +52,7 @@ fn build_output_ignored_and_generated_files_are_left_out() {
         rows(&report["skipped"], &["path"]),
         ["Client/Proxy.cs", "Form.designer.cs", "Header.cs", "Marked.cs", "Schema.cs", "Table.cs"]
     );
-    assert_eq!(repo.analyze(&["--include-generated"])["files"].as_array().unwrap().len(), kept.len() + 5);
+    assert_eq!(repo.analyze(&["--include-generated"])["files"].as_array().unwrap().len(), kept.len() + 6);
 }
 
 #[test]

@@ -48,8 +48,10 @@ class FilterConfig { static void Register(GlobalFilterCollection all) => all.Add
 {
     [HttpGet("{id}")] public object Get(int id) => id;
     [ChildActionOnly] public object Popular(int count) => count;
-}"#;
-    assert_eq!(endpoints(&[("Api.cs", code)]), ["GET /shops/{shop}/{id} authenticated"]);
+}
+class MenuRouteAttribute(string title) : Attribute { }
+[MenuRoute("Admin")] public class OldController : ApiController { [HttpDelete("old")] public void Delete() { } }"#;
+    assert_eq!(endpoints(&[("Api.cs", code)]), ["GET /shops/{shop}/{id} authenticated", "DELETE /old anonymous"]);
 }
 
 #[test]

@@ -23,6 +23,10 @@ fn a_class_is_found_behind_its_namespace_in_full_in_part_or_by_an_alias() {
     assert!(reaches("", "Data.Store.Store"));
     assert!(reaches("using Kept = Shop.Data.Store;", "Kept.Store"));
     assert!(!reaches("", "Vendor.Store.Store"));
+
+    let nearer =
+        "namespace Shop.Web.Data.Store;\npublic static class Store { public static string Read(string name) => name; }";
+    assert!(!reaches_a_path("", "return Data.Store.Store.Read(name);", &[("Store.cs", &store), ("Nearer.cs", nearer)]));
 }
 
 #[test]

@@ -179,6 +179,8 @@ enum Reach {
     /// Every endpoint that says nothing itself.
     Fallback,
     Style(Style),
+    /// The controllers of MVC 5, and not those of the Web API beside it.
+    Mvc5,
     /// The pages at or under a path.
     Pages(String),
 }
@@ -203,21 +205,12 @@ impl Defaults {
         {
             add(set, Reach::Fallback, signed_in());
         }
-        const FILTERS: &str = "GlobalFilterCollection";
-        // MVC 5 hands its filters to a method that fills them.
-        let files =
-            (0..index.files.len()).filter(|file| !index.is_test(*file) && index.files[*file].outline.mentions(FILTERS));
-        let handed = files
-            .flat_map(|file| index.entry(file, 0).subtree())
-            .filter(|own| own.is(Kind::Parameter) && own.has_type(|own| own.name == FILTERS));
-        let filters = index.uses_named("Filters").chain(handed.flat_map(Expr::uses));
-        for call in filters.filter_map(Expr::accessed).filter(|call| call.name().starts_with("Add")) {
-            let access = match call.argument(0).map(Expr::origin).filter(|own| own.is(Kind::New)) {
-                Some(made) => Access::of_attributes([made]),
-                None => filter_in(call).map(|name| Access::by_filter(&name)).unwrap_or_default(),
-            };
+        for (call, access) in added_to(index.uses_named("Filters")) {
             add(call, Reach::Style(Style::Controller), access.clone());
             add(call, Reach::Style(Style::Page), access);
+        }
+        for (call, access) in added_to(filters_of_mvc_5(index)) {
+            add(call, Reach::Mvc5, access);
         }
         for (name, style) in [
             ("MapControllers", Style::Controller),
@@ -257,9 +250,11 @@ impl Defaults {
                 .strip_prefix(path.trim_end_matches('/'))
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
+        let is_web_api = || declared.own_type().is_some_and(|own| own.extends(|name| name == "ApiController"));
         for setting in own() {
             match &setting.reach {
                 Reach::Style(reached) if *reached == style => access = access.and(&setting.access),
+                Reach::Mvc5 if style == Style::Controller && !is_web_api() => access = access.and(&setting.access),
                 Reach::Pages(path) if style == Style::Page && is_under(path) => access = access.and(&setting.access),
                 _ => {}
             }
@@ -267,6 +262,25 @@ impl Defaults {
         access.needs_sign_in |= own().any(|setting| matches!(setting.reach, Reach::Fallback));
         access
     }
+}
+
+/// Each call that adds a filter to these collections, with what that requires.
+fn added_to<'a>(filters: impl Iterator<Item = Expr<'a>>) -> impl Iterator<Item = (Expr<'a>, Access)> {
+    filters.filter_map(Expr::accessed).filter(|call| call.name().starts_with("Add")).map(|call| {
+        match call.argument(0).map(Expr::origin).filter(|own| own.is(Kind::New)) {
+            Some(made) => (call, Access::of_attributes([made])),
+            None => (call, filter_in(call).map(|name| Access::by_filter(&name)).unwrap_or_default()),
+        }
+    })
+}
+
+/// The uses of the parameter by which it hands its global filters to the set-up.
+fn filters_of_mvc_5(index: &Index) -> impl Iterator<Item = Expr<'_>> {
+    const CLASS: &str = "GlobalFilterCollection";
+    let files =
+        (0..index.files.len()).filter(|file| !index.is_test(*file) && index.files[*file].outline.mentions(CLASS));
+    let code = files.flat_map(|file| index.entry(file, 0).subtree());
+    code.filter(|own| own.is(Kind::Parameter) && own.has_type(|own| own.name == CLASS)).flat_map(Expr::uses)
 }
 
 /// Whether a handler starts with a test such as `if (!User.IsInRole("admin")) return Forbid();`.

@@ -29,8 +29,10 @@ pub(super) fn in_type(index: &Index, id: TypeId, defaults: &Defaults) -> Vec<End
     }
 
     // What a package's attribute derives from is unknown, so its name has to tell.
-    let is_prefix = |attribute: &&Expr<'_>| {
-        attribute.is_attribute("Route") || attribute.name().trim_end_matches("Prefix").ends_with("Route")
+    let routes = |name: &str| name.trim_end_matches("Attribute").trim_end_matches("Prefix").ends_with("Route");
+    let is_prefix = |attribute: &&Expr<'_>| match attribute.attribute_type().filter(Type::is_declared) {
+        Some(own) => own.extends(routes) || own.inherits(|name| name == "RouteAttribute"),
+        None => routes(attribute.name()),
     };
     let templates =
         |level: &Vec<Expr<'_>>| level.iter().filter(is_prefix).filter_map(|own| template_of(*own)).collect::<Vec<_>>();

@@ -86,6 +86,10 @@ impl<'a> Expr<'a> {
         matches!(self.kind(), Kind::If | Kind::Conditional | Kind::Case) || self.has(Flags::SOME_BUILDS)
     }
 
+    pub fn is_only_in_development(self) -> bool {
+        self.guards().iter().any(|guard| guard.holds && guard.test.is_named(Kind::Call, "IsDevelopment"))
+    }
+
     /// Whether it runs only under a condition, or only in some builds.
     pub fn is_conditional(self) -> bool {
         self.and_ancestors().any(Self::is_a_choice)

@@ -67,6 +67,7 @@ pub struct Weakness {
     pub looks_past: Patterns,
     pub normalisers: Option<Patterns>,
     pub characters: String,
+    pub escapes: String,
     pub only_at_the_start: bool,
     pub is_for_a_role: bool,
     pub counts_when_saved: bool,

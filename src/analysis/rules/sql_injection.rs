@@ -67,7 +67,12 @@ fn confirm<'a>(sql: Expr<'a>, found: &mut Found<'a>) -> Option<Verdict> {
         "SqlQuery" | "ExecuteSqlCommand" => is_core(),
         name => name == "FromSql",
     };
-    if sql.passed_to().is_some_and(takes_holes) && !is_finished {
+    let takes_a_string = |sink: Expr<'a>| {
+        sink.target()
+            .and_then(|own| own.parameter_for(sink, sql))
+            .is_some_and(|own| own.has_type(|own| own.name == "string"))
+    };
+    if sql.passed_to().is_some_and(|sink| takes_holes(sink) && !takes_a_string(sink)) && !is_finished {
         return None;
     }
     let mut own = None;
@@ -106,9 +111,9 @@ fn judge<'a>(sql: Expr<'a>, found: &Found<'a>) -> Option<Verdict> {
                 .is_some_and(|own| own.has_type(|own| own.name.ends_with("Connection") && !own.is_declared()))
     };
     let is_a_command = sql.parent().and_then(Expr::as_setting).is_some_and(|set| set.name == "CommandText");
-    let is_run_as_sql = || {
-        (is_a_command || sql.passed_to().is_some_and(is_for_a_database)) && !sql.member().mentions("StoredProcedure")
-    };
+    let names_a_procedure =
+        || !before.contains('\'') && before.split_whitespace().count() <= 1 && sql.member().mentions("StoredProcedure");
+    let is_run_as_sql = || (is_a_command || sql.passed_to().is_some_and(is_for_a_database)) && !names_a_procedure();
     if !starts_as_sql && !is_run_as_sql() {
         return None;
     }

@@ -85,7 +85,10 @@ pub fn on<'a>(used: Expr<'a>, members: &[&str], weakness: &Weakness) -> Option<C
         unclear = unclear.or(labels.find(|own| own.is(Kind::Call) && own.mentions(used.name())));
         for statement in outer.earlier().take(LOOK_AT).filter(|own| own.has(Flags::STATEMENT)) {
             let refuses = |own: &Expr<'a>| {
-                own.is(Kind::Switch) && own.subtree().any(|own| matches!(own.kind(), Kind::Throw | Kind::Return))
+                let mut labels = own.children().flat_map(Expr::children).filter(|own| own.has(Flags::CONDITION));
+                own.is(Kind::Switch)
+                    && labels.any(names_a_value)
+                    && own.subtree().any(|own| matches!(own.kind(), Kind::Throw | Kind::Return))
             };
             unclear = unclear.or(Some(statement).filter(refuses).and_then(|own| own.child(0)).and_then(subject));
             let (call, test) = (

@@ -17,6 +17,7 @@ pub fn by<'a>(call: Expr<'a>, trail: &[Expr<'a>], weakness: &Weakness) -> Option
             let last = taken.named("LastIndexOf").find_map(|own| own.argument(0));
             last.filter(|own| weakness.needs_a_slash && is_a_separator(*own)).map(|_| Check::Enough)
         }
+        "Replace" if is_doubled(taken, call.argument(1), weakness) => Some(Check::Enough),
         _ if !may_harm(taken, weakness) => None,
         "Replace" if is_a_separator(taken) && call.argument(1).is_some_and(is_a_separator) => None,
         // `....//` without its `../` is `../`.
@@ -25,6 +26,12 @@ pub fn by<'a>(call: Expr<'a>, trail: &[Expr<'a>], weakness: &Weakness) -> Option
         "Split" if user().is_some_and(joins_a_path) => Some(Check::Unclear(call)),
         _ => Some(Check::Enough),
     }
+}
+
+/// As `]` is for a name in brackets. Only to take it out is meant for something else.
+fn is_doubled(taken: Expr<'_>, put: Option<Expr<'_>>, weakness: &Weakness) -> bool {
+    let escape = &weakness.escapes;
+    !escape.is_empty() && taken.is_literal(escape) && put.is_some_and(|own| own.is_literal(&escape.repeat(2)))
 }
 
 /// What code cannot tell may be anything.

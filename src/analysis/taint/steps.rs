@@ -153,7 +153,7 @@ impl<'a> Search<'a> {
         }
         let parses = self.weakness.is_numeric && matches!(call.name(), "Parse" | "ToInt32" | "Max");
         let may_carry = call.target().is_none() && TABLE.may_carry.matches(call);
-        let keeps_the_listed = call.name() == "Where" && call.arguments().any(|own| own.mentions("Contains"));
+        let keeps_the_listed = call.name() == "Where" && call.arguments().any(looks_it_up);
         if may_carry || keeps_the_listed {
             let Some(doubted) = way.doubted(Doubt::Checked(call)) else { return };
             way = doubted;
@@ -178,6 +178,11 @@ impl<'a> Search<'a> {
         self.weakness.cleaners.matches(call)
             && call.argument(0).zip(other).is_some_and(|(given, other)| given.is_same(other))
     }
+}
+
+/// `Known.Contains` or `one => Known.Contains(one)`, and not `one => one.Contains(".txt")`.
+fn looks_it_up(test: Expr<'_>) -> bool {
+    test.named("Contains").any(|own| own.argument(0).is_none_or(|sought| !sought.is_constant()))
 }
 
 /// A property whose accessors clamp its value, or compare it with an upper limit.

@@ -33,15 +33,15 @@ impl Index {
     pub fn types_behind(&self, namespace: &str, name: &str, file: usize, around: &str) -> Vec<TypeId> {
         let (first, rest) = namespace.split_at(namespace.find('.').unwrap_or(namespace.len()));
         let aliased = self.files[file].outline.alias(first).map(|own| own.in_full() + rest);
-        let is_meant = |id: &TypeId| {
-            let own = self.outline(*id);
-            let shared = own.namespace.strip_suffix(aliased.as_deref().unwrap_or(namespace));
-            own.outer.is_none()
-                && self.is_built_with(file, *id)
-                && shared
-                    .is_some_and(|own| own.is_empty() || (own.ends_with('.') && format!("{around}.").starts_with(own)))
+        let namespace = aliased.as_deref().unwrap_or(namespace);
+        let declared = self.types.get(&name_key(name)).map_or(&[][..], Vec::as_slice);
+        let within = |in_full: String| {
+            let ids = run_of(declared, |entry| entry.1, name_key(&in_full)).iter().map(|(id, _)| *id);
+            ids.filter(|id| self.outline(*id).outer.is_none() && self.is_built_with(file, *id)).collect::<Vec<_>>()
         };
-        self.types.get(&name_key(name)).into_iter().flatten().map(|(id, _)| *id).filter(is_meant).collect()
+        let innermost_first = std::iter::successors(Some(around), |own| Some(own.rsplit_once('.')?.0));
+        let meanings = innermost_first.map(|outer| format!("{outer}.{namespace}")).chain([namespace.into()]);
+        meanings.map(within).find(|found| !found.is_empty()).unwrap_or_default()
     }
 
     /// Whether a `using` of the file or its project opens a namespace. Of the SDK's implicit ones, only [`IMPLICIT`] count.

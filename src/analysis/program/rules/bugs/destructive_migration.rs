@@ -69,15 +69,16 @@ fn check<'a>(up: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
     };
     let dropped =
         |kind: &'static str| steps.iter().copied().filter(move |own| own.name() == kind && !may_be_copied(*own));
-    for drop in dropped("DropTable") {
-        let message =
-            format!("This drops the table `{}` with its data, and nothing copies that first", text(drop, "name", 0)?);
+    for (drop, table) in dropped("DropTable").filter_map(|own| Some((own, text(own, "name", 0)?))) {
+        let message = format!("This drops the table `{table}` with its data, and nothing copies that first");
         found.add(drop, message, Verdict::note());
     }
     // One finding does for a table, whose owned types alone may have dozens of columns.
     let mut by_table: BTreeMap<String, Vec<Expr<'a>>> = BTreeMap::new();
     for drop in dropped("DropColumn") {
-        by_table.entry(text(drop, "table", table_at)?).or_default().push(drop);
+        if let Some(table) = text(drop, "name", name_at).and(text(drop, "table", table_at)) {
+            by_table.entry(table).or_default().push(drop);
+        }
     }
     for (table, drops) in by_table {
         let is_added =

@@ -95,6 +95,8 @@ fn never_filled<'a>(text: Expr<'a>, hole: &str, found: &mut Found<'a>) -> Option
     };
     if let Some(filled) = text.member().named(hole.rsplit('.').next()?).find(|own| is_the_hole(*own))
         && !is_handled()
+        && !text.parent()?.has(Flags::CONST)
+        && text.passed_to().is_none_or(|call| call.arguments().last() == Some(text))
     {
         let message = format!("`{braced}` is in a string with no `$`, so it stays as it is written");
         found.add(text, message, Verdict::fault().with(filled, "it is filled here"));

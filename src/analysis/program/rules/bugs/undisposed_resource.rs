@@ -61,7 +61,8 @@ fn left_open<'a>(made: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
             || (made.name().starts_with("Open") && own.inherits(|name| name == "IDisposable"))
     };
     let gives_a_stream = || {
-        (made.name().starts_with("Open") || made.verb().ends_with("Stream"))
+        (made.name().starts_with("Open")
+            || (["Get", "Read"].iter().any(|own| made.name().starts_with(own)) && made.verb().ends_with("Stream")))
             && made.is(Kind::Call)
             && made.target().is_some()
             && made.awaited().has_type(is_opened)

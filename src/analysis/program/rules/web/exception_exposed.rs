@@ -62,7 +62,7 @@ fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         let is_whole = part == used || matches!(part.name(), "ToString" | "StackTrace");
         let is_optional = || {
             used.ancestors().take_while(|outer| *outer != code).any(|outer| is_optional_in(outer, used))
-                || used.guards().iter().any(|guard| guard.holds && guard.test.is_named(Kind::Call, "IsDevelopment"))
+                || used.is_only_in_development()
         };
         if let Some(answer) = answer_with(part, part != used, 2)
             .filter(|_| !is_optional() && (is_whole || (catches_all && part.name() == "Message")))

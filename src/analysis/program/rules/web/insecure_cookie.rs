@@ -87,7 +87,7 @@ fn issued<'a>(cookie: Expr<'a>, value: Option<Expr<'a>>, found: &mut Found<'a>) 
     // An initializer holds wherever its options are used.
     let is_switched_off = |own: Expr<'a>| {
         own.as_setting().is_some_and(|set| set.value.is_literal("false"))
-            && (own.is(Kind::Init) || !own.is_conditional())
+            && ((own.is(Kind::Init) && !own.is_only_in_development()) || !own.is_conditional())
     };
     let lacks_secure = || {
         setting_up.named("Secure").all(is_switched_off) && cookie.index.calls_named("UseCookiePolicy").next().is_none()

@@ -32,14 +32,15 @@ fn check<'a>(code: Expr<'a>, found: &mut Found<'a>) -> Option<()> {
         })?,
         None => code.argument(0).filter(|_| signs_tokens || code.name().starts_with("HMACSHA"))?,
     };
-    let written = literal_in(key, 6, found.app)?;
+    let written = literal_in(key, 6, Some(found.app))?;
     let message = "This key is written in the source, so whoever has the code has the key";
     found.add(code, message, Verdict::fault_if(signs_tokens).with(written, "the key is here"));
     Some(())
 }
 
-/// The text that a key is made of, or that it falls back on.
-fn literal_in<'a>(key: Expr<'a>, steps: u32, app: &App) -> Option<Expr<'a>> {
+/// The text that a key is made of, or that it falls back on. Within a helper `app` is unset, since the helper's other
+/// callers have nothing to do with this key.
+fn literal_in<'a>(key: Expr<'a>, steps: u32, app: Option<&App>) -> Option<Expr<'a>> {
     let steps = steps.checked_sub(1)?;
     key.origin().alternatives().into_iter().take(4).find_map(|value| match value.kind() {
         Kind::Text => Some(value).filter(|own| !own.name().is_empty()),
@@ -47,9 +48,12 @@ fn literal_in<'a>(key: Expr<'a>, steps: u32, app: &App) -> Option<Expr<'a>> {
             literal_in(value.argument(0)?, steps, app)
         }
         Kind::Call if value.name() == "GetValue" => literal_in(value.argument(1)?, steps, app),
-        Kind::Call => value.target()?.function.results().take(4).find_map(|result| literal_in(result, steps, app)),
-        Kind::Local if let Some(parameter) = value.declaration().filter(|own| own.is(Kind::Parameter)) => {
-            arguments_for(parameter, app).into_iter().take(4).find_map(|given| literal_in(given, steps, app))
+        Kind::Call => value.target()?.function.results().take(4).find_map(|result| literal_in(result, steps, None)),
+        Kind::Local
+            if let Some(parameter) =
+                value.declaration().filter(|own| own.is(Kind::Parameter) && value.definitions() == [*own]) =>
+        {
+            arguments_for(parameter, app?).into_iter().take(4).find_map(|given| literal_in(given, steps, app))
         }
         Kind::Local if value != key => literal_in(value, steps, app),
         // An option's default is the key wherever nobody has set one.
