@@ -28,6 +28,8 @@ const ACQUAINTED: f32 = 1.5;
 const AGAIN: f32 = 0.8;
 /// About what one name counts that a few other lines have.
 const LEAST: f32 = 4.0;
+/// A longer line is a minified script's.
+const MINIFIED: usize = 500;
 const CANDIDATES: usize = 300;
 const NAMES: usize = 2_000;
 
@@ -166,7 +168,7 @@ fn names_in(line: &str) -> impl Iterator<Item = &str> {
     let code = line.trim_start().split(" //").next().unwrap_or_default();
     let is_an_import = code.starts_with("using ") && !code.contains('=');
     let is_prose = ["//", "/*", "* ", "#"].iter().any(|start| code.starts_with(start));
-    let code = if is_an_import || is_prose { "" } else { code };
+    let code = if is_an_import || is_prose || code.len() > MINIFIED { "" } else { code };
     let is_in_a_name = |own: char| own.is_alphanumeric() || own == '_';
     let names = code
         .split(move |own| !is_in_a_name(own))

@@ -48,12 +48,20 @@ pub(super) fn find(
     };
     let mut uses: Vec<RemainingUse> = paths.par_iter().flat_map_iter(in_file).collect();
     let mut counts: HashMap<String, usize> = HashMap::new();
+    uses.retain(|used| gone[&*used.name].users.is_none() || !means_another(used, head));
     uses.retain(|used| {
         let count = counts.entry(used.name.clone()).or_default();
         *count += 1;
         *count <= MOST_USES
     });
     uses
+}
+
+/// A member's name is resolved at the head, so it is a namesake's.
+fn means_another(used: &RemainingUse, head: &Index) -> bool {
+    let named = head.position(&used.file).into_iter().flat_map(|file| head.entry(file, 0).named(&used.name));
+    let mut on_its_line = named.filter(|own| own.line() == used.line).peekable();
+    on_its_line.peek().is_some() && on_its_line.all(|own| own.meant().is_some())
 }
 
 fn what_went<'a>(change: &'a Change, head: &Index) -> BTreeMap<&'a str, Gone<'a>> {

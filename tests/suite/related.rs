@@ -257,6 +257,7 @@ fn a_twin_a_binding_and_a_script_that_share_a_rare_name_are_shown_and_a_library_
         ("View.xaml", "<Grid>\n<Slider Value=\"{Binding MaxChain}\" />\n</Grid>\n"),
         ("web/print.js", "show(settings.MaxChain);\n"),
         ("web/lib/other.js", "hide(their.MaxChain);\n"),
+        ("web/maths.js", &"hide(their.MaxChain);".repeat(40)),
         ("Other.cs", "class Other {\n    public static int MaxChain;\n\n\n    void Idle() { Unrelated(); }\n}\n"),
     ];
     let shown = opening(&files, "Printer.cs", "Levels.Outer", "MaxChain");
@@ -264,6 +265,18 @@ fn a_twin_a_binding_and_a_script_that_share_a_rare_name_are_shown_and_a_library_
         assert!(shown.contains(wanted), "{wanted} in {shown}");
     }
     assert!(!shown.contains("their.MaxChain") && !shown.contains("Unrelated"), "{shown}");
+}
+
+#[test]
+fn a_namesake_of_a_removed_member_is_not_said_to_name_it() {
+    let files = [
+        ("Xml.cs", "static class Xml {\n    public static void Save() { }\n    public static void Load() { }\n}\n"),
+        ("Text.cs", "static class Text { public static void Load() { } }\n"),
+        ("Open.cs", "class Open {\n    void A() { Text.Load(); Xml.Save(); }\n\n\n    void B() { Xml.Load(); }\n}\n"),
+    ];
+    let shown = opening(&files, "Xml.cs", "    public static void Load() { }\n", "");
+    assert_eq!(shown.matches("still names Load").count(), 1, "{shown}");
+    has(&shown, "5: void B() { Xml.Load(); }");
 }
 
 #[test]

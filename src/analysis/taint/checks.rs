@@ -15,6 +15,12 @@ pub enum Check<'a> {
 
 /// The best check on a local or a path, or on the member of it that `members` lead to, outermost last.
 pub fn on<'a>(used: Expr<'a>, members: &[&str], weakness: &Weakness) -> Option<Check<'a>> {
+    on_its_way(used, &[], members, weakness)
+}
+
+/// The same for a value at the end of a `trail` back from a sink. It may be tested after something is made of it, and
+/// before that is used.
+pub fn on_its_way<'a>(used: Expr<'a>, trail: &[Expr<'a>], members: &[&str], weakness: &Weakness) -> Option<Check<'a>> {
     let root = used.chain().last()?;
     let subject = |part: Expr<'a>| {
         let mut subject = Some(part).filter(|own| own.name() == used.name() && own.is_same(used))?;
@@ -47,7 +53,14 @@ pub fn on<'a>(used: Expr<'a>, members: &[&str], weakness: &Weakness) -> Option<C
         !members.is_empty() && made_of(part).all(|own| subject(own).is_none_or(|subject| subject == own))
     };
     let mut unclear = None;
-    for guard in used.guards() {
+    let is_later = |own: &&Expr<'a>| {
+        root.is(Kind::Local)
+            && used.precedes(**own)
+            && own.function() == used.function()
+            && own.statement() != used.statement()
+    };
+    let later = trail.iter().find(is_later).filter(|own| !used.changes_before(**own, used));
+    for guard in used.guards().into_iter().chain(later.into_iter().flat_map(|own| own.guards())) {
         // The test may have been given a name first, as in `var isLocal = Url.IsLocalUrl(next)`.
         let guard = Guard { test: guard.test.origin(), ..guard };
         let is_blank = guard.holds && guard.test.name().starts_with("IsNullOr");

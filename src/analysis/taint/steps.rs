@@ -23,7 +23,7 @@ impl<'a> Search<'a> {
             return;
         }
         if is_read && value.is_path() {
-            match checks::on(value, &way.path, self.weakness) {
+            match checks::on_its_way(value, &way.trail, &way.path, self.weakness) {
                 Some(Check::Enough) => return,
                 Some(Check::Unclear(_)) if matches!(way.doubt, Some(Doubt::Checked(_))) => {}
                 Some(Check::Unclear(test)) if let Some(doubted) = way.doubted(Doubt::Checked(test)) => way = doubted,
