@@ -60,7 +60,9 @@ pub fn on_its_way<'a>(used: Expr<'a>, trail: &[Expr<'a>], members: &[&str], weak
             && own.statement() != used.statement()
     };
     let later = trail.iter().find(is_later).filter(|own| !used.changes_before(**own, used));
-    for guard in used.guards().into_iter().chain(later.into_iter().flat_map(|own| own.guards())) {
+    // A later test that settles nothing is mostly about other things.
+    let later = later.into_iter().flat_map(|own| own.guards()).map(|guard| (guard, false));
+    for (guard, is_before) in used.guards().into_iter().map(|guard| (guard, true)).chain(later) {
         // The test may have been given a name first, as in `var isLocal = Url.IsLocalUrl(next)`.
         let guard = Guard { test: guard.test.origin(), ..guard };
         let is_blank = guard.holds && guard.test.name().starts_with("IsNullOr");
@@ -81,8 +83,8 @@ pub fn on_its_way<'a>(used: Expr<'a>, trail: &[Expr<'a>], members: &[&str], weak
             };
             match verdict {
                 Some(true) => return Some(Check::Enough),
-                Some(false) => unclear = unclear.or(Some(guard.test)),
-                None => {}
+                Some(false) if is_before => unclear = unclear.or(Some(guard.test)),
+                _ => {}
             }
         }
     }
