@@ -15,6 +15,11 @@ static MARKER: LazyLock<Regex> =
 /// What GitHub and Buildkite obey at the start of a line.
 const LINE_MARKERS: [&str; 5] = ["::", "--- ", "+++ ", "~~~ ", "^^^ "];
 
+/// Whether a character can be a part of an identifier.
+pub fn is_in_a_name(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
 /// Untrusted text as one harmless line: nothing in it can move a terminal's cursor, reorder what
 /// a reader sees, or be taken for a command by a CI runner.
 pub fn printable(text: &str) -> String {

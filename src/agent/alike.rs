@@ -8,6 +8,7 @@ use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 
 use crate::codebase::{Codebase, Lines};
+use crate::text::is_in_a_name;
 use crate::workspace::Kind;
 
 /// How much a name counts: one that an edit brings or takes away, one that it keeps, its member's and its type's.
@@ -169,10 +170,8 @@ fn names_in(line: &str) -> impl Iterator<Item = &str> {
     let is_an_import = code.starts_with("using ") && !code.contains('=');
     let is_prose = ["//", "/*", "* ", "#"].iter().any(|start| code.starts_with(start));
     let code = if is_an_import || is_prose || code.len() > MINIFIED { "" } else { code };
-    let is_in_a_name = |own: char| own.is_alphanumeric() || own == '_';
-    let names = code
-        .split(move |own| !is_in_a_name(own))
-        .filter(|word| word.contains(|own: char| own.is_uppercase() || own == '_'));
-    let keys = code.split(['"', '\'']).skip(1).step_by(2).filter(move |text| text.chars().all(is_in_a_name));
+    let names =
+        code.split(|own| !is_in_a_name(own)).filter(|word| word.contains(|own: char| own.is_uppercase() || own == '_'));
+    let keys = code.split(['"', '\'']).skip(1).step_by(2).filter(|text| text.chars().all(is_in_a_name));
     names.chain(keys).filter(|name| name.len() > 2)
 }

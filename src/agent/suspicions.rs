@@ -47,10 +47,12 @@ pub fn with_their_code(code: &Codebase, ledger: &Ledger, files: &[String], besid
         let in_view = excerpt.shown.iter().chain(beside.diff).filter(|shown| shown.path == *path);
         let in_view: Lines = in_view.map(|shown| shown.lines.clone()).collect();
         let holds_it = |own: &Shown| own.path == *path && own.lines.contains(&suspicion.line);
-        let reach = match beside.looked_up.iter().any(|own| own.how == How::ToReview && holds_it(own)) {
-            _ if beside.diff.iter().any(holds_it) => 1,
-            true => REACH_BESIDE_A_LOOK_UP,
-            false => REACH,
+        let reach = if beside.diff.iter().any(holds_it) {
+            1
+        } else if beside.looked_up.iter().any(|own| own.how == How::ToReview && holds_it(own)) {
+            REACH_BESIDE_A_LOOK_UP
+        } else {
+            REACH
         };
         let mut block = around(code, path, suspicion, reach, &in_view);
         if !left.take(&block.text) {

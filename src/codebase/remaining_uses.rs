@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Change;
 use crate::analysis::Index;
-use crate::text::name_of;
+use crate::text::{is_in_a_name, name_of};
 use crate::workspace::{ChangedFile, Kind, Workspace};
 
 /// For each thing that went.
@@ -103,11 +103,11 @@ fn what_went<'a>(change: &'a Change, head: &Index) -> BTreeMap<&'a str, Gone<'a>
 }
 
 fn uses_in(path: &str, whole: &str, gone: &BTreeMap<&str, Gone<'_>>) -> Vec<RemainingUse> {
-    let is_part = |character: char| character.is_alphanumeric() || character == '_';
     let mut uses = Vec::new();
     for (line, text) in (1..).zip(whole.lines()) {
-        let file_names = text.split(|character| !is_part(character) && !".-".contains(character));
-        let names = text.split(|character| !is_part(character)).chain(file_names.filter(|name| name.contains('.')));
+        let file_names = text.split(|character| !is_in_a_name(character) && !".-".contains(character));
+        let names =
+            text.split(|character| !is_in_a_name(character)).chain(file_names.filter(|name| name.contains('.')));
         let mut named = names.filter(|name| !name.is_empty()).filter_map(|name| gone.get_key_value(name));
         if let Some((name, gone)) = named.find(|(_, gone)| gone.users.as_ref().is_none_or(|users| users.contains(path)))
             && !text.trim_start().starts_with("//")

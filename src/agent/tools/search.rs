@@ -12,7 +12,7 @@ use crate::agent::shown::{Excerpt, How, Shown, dedent, margin_of, numbered};
 use crate::analysis::syntax::Member;
 use crate::codebase::Lines;
 use crate::model::weight;
-use crate::text::printable;
+use crate::text::{is_in_a_name, printable};
 
 /// The most that the lines may weigh with the code around them, and with the bodies that they declare.
 const WITH_CODE: u64 = 900;
@@ -37,7 +37,6 @@ pub fn run(toolbox: &Toolbox<'_>, paths: &[&str], wanted: &str, page: usize) -> 
         paths.par_iter().flat_map_iter(|path| lines_in(path).into_iter().map(move |line| (*path, line))).collect();
     // Of several pages, the first is for what is written just so, and is no part of a longer name.
     if matches.len() > toolbox.page_size {
-        let is_in_a_name = |own: char| own.is_alphanumeric() || own == '_';
         matches.sort_by_cached_key(|(path, line)| {
             let text = toolbox.code.text_to_look_up(path).unwrap_or_default();
             let mut after = text.line(*line).split(as_written).skip(1).peekable();

@@ -60,6 +60,11 @@ impl<'a> Expr<'a> {
         }
     }
 
+    /// The parameter that it names, if that still holds what the caller gave.
+    pub fn as_given(self) -> Option<Self> {
+        self.declaration().filter(|own| own.is(Kind::Parameter) && self.definitions() == [*own])
+    }
+
     /// The value that a declaration or an assignment gives.
     pub fn defined_value(self) -> Option<Self> {
         match self.kind() {

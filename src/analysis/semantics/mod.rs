@@ -29,5 +29,5 @@ pub use lower::{Entries, Lowering};
 pub use outline::{Outline, Signature, TypeKind};
 pub use passages::{Passage, passages};
 pub use shapes::Setting;
-pub use type_name::TypeName;
+pub use type_name::{TypeName, last_name};
 pub use types::Type;

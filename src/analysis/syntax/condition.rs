@@ -1,5 +1,7 @@
 //! The condition of an `#if` or `#elif`.
 
+use crate::text::is_in_a_name;
+
 /// Its words and operators. Conditions are short, so they are parsed anew for each evaluation.
 #[derive(Debug, Clone, Default)]
 pub struct Condition<'a>(Vec<&'a str>);
@@ -11,8 +13,8 @@ impl<'a> Condition<'a> {
         let mut rest = text.split("//").next().unwrap_or_default().trim();
         let mut tokens = Vec::new();
         while let Some(first) = rest.chars().next().filter(|_| tokens.len() < MAX_TOKENS) {
-            let length = if is_word(first) {
-                rest.find(|character| !is_word(character)).unwrap_or(rest.len())
+            let length = if is_in_a_name(first) {
+                rest.find(|character| !is_in_a_name(character)).unwrap_or(rest.len())
             } else if ["&&", "||", "==", "!="].iter().any(|operator| rest.starts_with(operator)) {
                 2
             } else {
@@ -25,16 +27,12 @@ impl<'a> Condition<'a> {
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = &'a str> {
-        self.0.iter().copied().filter(|token| token.starts_with(is_word) && !matches!(*token, "true" | "false"))
+        self.0.iter().copied().filter(|token| token.starts_with(is_in_a_name) && !matches!(*token, "true" | "false"))
     }
 
     pub fn holds(&self, is_defined: &dyn Fn(&str) -> bool) -> bool {
         Evaluation { rest: &self.0, is_defined }.either()
     }
-}
-
-fn is_word(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
 }
 
 struct Evaluation<'a> {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::text::is_in_a_name;
+
 /// The next `@code` or `@functions` at or after `from`, up to its opening brace.
 pub fn next_code_block(text: &str, mut from: usize) -> Option<Range<usize>> {
     loop {
@@ -61,14 +63,13 @@ pub fn directives<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = (u32
 
 /// The words of the markup that could name a type or a member: not those of its prose.
 pub fn names(text: &str) -> impl Iterator<Item = &str> {
-    let is_word = |character: char| character.is_alphanumeric() || character == '_';
     let code = text.lines().filter(|line| line.contains(['@', '<', ';', '(', '=']));
     code.flat_map(|line| line.split('<'))
         .flat_map(move |piece| {
             // After a tag's `>` comes prose, up to the next `@`.
             let (tag, content) = piece.split_once('>').unwrap_or((piece, ""));
             let expression = content.find(['@', '(', ';']).map_or("", |_| content);
-            [tag, expression].into_iter().flat_map(move |code| code.split(move |character| !is_word(character)))
+            [tag, expression].into_iter().flat_map(move |code| code.split(|character| !is_in_a_name(character)))
         })
         .filter(|word| word.starts_with(char::is_uppercase))
 }

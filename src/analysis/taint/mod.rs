@@ -94,8 +94,7 @@ pub fn flow_to<'a>(value: Expr<'a>, weakness: &'a Weakness, app: &'a App, throug
 pub fn values_for<'a>(value: Expr<'a>, weakness: &'a Weakness, app: &'a App) -> Vec<Expr<'a>> {
     let (mut pending, mut values) = (vec![(value, 3_u32)], Vec::new());
     while let Some((value, hops)) = pending.pop().filter(|_| values.len() < 200) {
-        let origin = value.origin();
-        let parameter = origin.declaration().filter(|own| origin.definitions() == [*own] && own.is(Kind::Parameter));
+        let parameter = value.origin().as_given();
         let is_passed_on = |parameter: &Expr<'a>| {
             hops > 0
                 && parameter.parent().is_some_and(|function| app.endpoint(function).is_none())

@@ -20,9 +20,7 @@ fn within<'a>(value: Expr<'a>, steps: u32, weakness: &Weakness, app: &App) -> Op
         return None;
     }
     match (value.kind(), value.name(), value.declaration()) {
-        (.., Some(parameter)) if parameter.is(Kind::Parameter) => {
-            among(arguments_for(Some(parameter).filter(|own| value.definitions() == [*own])?, app))
-        }
+        (.., Some(parameter)) if parameter.is(Kind::Parameter) => among(arguments_for(value.as_given()?, app)),
         (.., Some(_)) => among(vec![Some(value.origin()).filter(|own| *own != value)?]),
         (Kind::Conditional | Kind::Switch, ..) | (Kind::Binary, "??", _) => among(value.alternatives()),
         (Kind::Interpolated, ..) | (Kind::Binary, "+", _) | (Kind::Call, "Format", _) => {

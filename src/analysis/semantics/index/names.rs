@@ -37,7 +37,7 @@ impl Index {
         let declared = self.types.get(&name_key(name)).map_or(&[][..], Vec::as_slice);
         let within = |in_full: String| {
             let ids = run_of(declared, |entry| entry.1, name_key(&in_full)).iter().map(|(id, _)| *id);
-            ids.filter(|id| self.outline(*id).outer.is_none() && self.is_built_with(file, *id)).collect::<Vec<_>>()
+            ids.filter(|id| self.outline(*id).outer.is_none() && self.can_refer_to(file, *id)).collect::<Vec<_>>()
         };
         let innermost_first = std::iter::successors(Some(around), |own| Some(own.rsplit_once('.')?.0));
         let meanings = innermost_first.map(|outer| format!("{outer}.{namespace}")).chain([namespace.into()]);
@@ -99,14 +99,14 @@ impl Index {
         if in_project.is_empty() { visible(&|group| group) } else { in_project }
     }
 
-    fn is_built_with(&self, file: usize, id: TypeId) -> bool {
+    fn can_refer_to(&self, file: usize, id: TypeId) -> bool {
         self.project_of[file].zip(self.project_of[id.file]).is_none_or(|(from, to)| self.reach.sees(from, to))
     }
 
     fn can_see(&self, file: usize, id: TypeId, namespace: u64) -> bool {
         let from = &self.files[file];
         // Razor takes its namespaces from `_Imports` and from folders, so all of them count as open.
-        self.is_built_with(file, id)
+        self.can_refer_to(file, id)
             && (from.is_razor || self.open_namespaces[file].contains(&namespace))
             && self.outline(id).outer.as_deref().is_none_or(|outer| {
                 id.file == file

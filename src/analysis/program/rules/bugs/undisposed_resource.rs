@@ -5,7 +5,7 @@ mod piling_up;
 
 use crate::analysis::flow::TABLE;
 use crate::analysis::rules::{Found, Rule, Search, Shipped, Verdict};
-use crate::analysis::semantics::{Expr, Flags, Kind, Type};
+use crate::analysis::semantics::{Expr, Flags, Kind, Type, last_name};
 use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
@@ -112,7 +112,7 @@ fn is_another_file_class(made: Expr<'_>) -> bool {
     let is_foreign = |class: Expr<'_>| {
         let by_alias = || made.facts().outline.alias(class.name()).map(|own| &*own.qualifier);
         let namespace = class.receiver().filter(|own| own.field().is_none() && !own.is(Kind::Local)).map(Expr::name);
-        class.name() == "File" && namespace.or_else(by_alias).is_some_and(|own| !own.ends_with("IO"))
+        class.name() == "File" && namespace.or_else(by_alias).is_some_and(|own| last_name(own) != "IO")
     };
     made.receiver().is_some_and(is_foreign)
 }

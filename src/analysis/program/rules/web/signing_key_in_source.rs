@@ -49,10 +49,7 @@ fn literal_in<'a>(key: Expr<'a>, steps: u32, app: Option<&App>) -> Option<Expr<'
         }
         Kind::Call if value.name() == "GetValue" => literal_in(value.argument(1)?, steps, app),
         Kind::Call => value.target()?.function.results().take(4).find_map(|result| literal_in(result, steps, None)),
-        Kind::Local
-            if let Some(parameter) =
-                value.declaration().filter(|own| own.is(Kind::Parameter) && value.definitions() == [*own]) =>
-        {
+        Kind::Local if let Some(parameter) = value.as_given() => {
             arguments_for(parameter, app?).into_iter().take(4).find_map(|given| literal_in(given, steps, app))
         }
         Kind::Local if value != key => literal_in(value, steps, app),
