@@ -56,8 +56,11 @@ pub fn to_a_change<'a>(code: &'a Codebase, in_view: &BTreeMap<&str, Lines>, most
     let Some(any_name) = AhoCorasick::new(&names).ok().filter(|_| !names.is_empty()) else { return Vec::new() };
     let paths = code.workspace.files(|kind| !matches!(kind, Kind::Doc | Kind::Settings | Kind::Project));
     let is_product = |path: &&str| !code.index().is_test_path(path) && !code.conventions.excludes(path);
-    let paths: Vec<&str> =
-        paths.map(|(path, _)| path).filter(is_product).filter(|path| !code.is_skipped(path)).collect();
+    let paths: Vec<&str> = paths
+        .map(|(path, _)| path)
+        .filter(is_product)
+        .filter(|path| !code.is_skipped(path) && code.form(path).is_none())
+        .collect();
     let in_file = |path: &&'a str| {
         let text = code.workspace.read(path).unwrap_or_default().text;
         let is_acquainted = in_view.contains_key(path) || types.iter().any(|name| text.contains(name));

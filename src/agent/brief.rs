@@ -133,7 +133,9 @@ fn structure(code: &Codebase, files: &[usize]) -> Vec<String> {
             [project.frameworks(&code.workspace), nullable, references].into_iter().flatten().collect();
         (!facts.is_empty()).then(|| clip(&format!("Project {}: {}", project.name, facts.join("; ")), 160).into_owned())
     };
-    projects.take(PROJECTS).filter_map(describe).collect()
+    let mut described: Vec<String> = projects.take(PROJECTS).filter_map(describe).collect();
+    described.dedup();
+    described
 }
 
 /// Those that are about these files, the most pertinent first: demands, and what names changed code.

@@ -35,13 +35,15 @@ struct Diff<'a> {
     text: &'a MaskedText,
     before: Vec<&'a str>,
     to_review: Lines,
+    removed: Lines,
     done: &'a Reading,
 }
 
 /// As much as fits of what the change did to a file, leaving out what is `done`. It always gets further.
 pub fn diff(code: &Codebase, assessment: &Assessment, file: &ChangedFile, done: &Reading, room: u64) -> Excerpt {
     let (text, before) = (&code.text(&file.path).unwrap_or_default(), file.before.lines().collect());
-    let diff = Diff { code, file, text, before, to_review: code.lines_to_review(&file.path), done };
+    let (to_review, removed) = (code.lines_to_review(&file.path), code.removed_to_review(&file.path));
+    let diff = Diff { code, file, text, before, to_review, removed, done };
     // In a small window the context must leave room for the edit itself.
     let mut excerpt = diff.excerpt(if room > 2_500 { Context::Members } else { Context::Lines }, room);
     if excerpt.is_cut && excerpt.shown.is_empty() {
@@ -59,7 +61,8 @@ pub fn diff_of_lines(code: &Codebase, file: &ChangedFile, lines: RangeInclusive<
     /// What one row may weigh.
     const ROW: u64 = 200;
     let (text, before) = (&code.text(&file.path).unwrap_or_default(), file.before.lines().collect());
-    let diff = Diff { code, file, text, before, to_review: Lines::NONE, done: &Reading::NOTHING };
+    let removed = code.removed_to_review(&file.path);
+    let diff = Diff { code, file, text, before, to_review: Lines::NONE, removed, done: &Reading::NOTHING };
     let margin = margin_of(lines.clone().map(|line| text.line(line)));
     diff.rows(lines).map(|row| diff.render(row, margin, ROW).0).collect()
 }
@@ -118,8 +121,16 @@ impl Diff<'_> {
             Some(old) if *old != self.file.path => format!(" (renamed from {old})"),
             Some(_) => String::new(),
         };
-        let masked = if self.is_settings() { " (settings: only the changed keys, without their texts)" } else { "" };
-        printable(&format!("## {}{origin}{masked}", self.file.path)) + "\n"
+        let limit = match self.is_a_form() {
+            true => " (a designer's file: only what is new or gone, without moved lines, positions and sizes)",
+            false if self.is_settings() => " (settings: only the changed keys, without their texts)",
+            false => "",
+        };
+        printable(&format!("## {}{origin}{limit}", self.file.path)) + "\n"
+    }
+
+    fn is_a_form(&self) -> bool {
+        self.code.form(&self.file.path).is_some()
     }
 
     fn is_settings(&self) -> bool {
@@ -131,6 +142,11 @@ impl Diff<'_> {
         let last = self.text.line_count();
         if self.file.is_deleted || last == 0 {
             return vec![self.done.lines.first_missing(1..=last).unwrap_or(last + 1)..=last];
+        }
+        if self.is_a_form() {
+            let lines = self.to_review.ranges().flatten().map(|line| line..=line);
+            let with_news = lines.filter(|line| self.rows(line.clone()).any(|row| self.is_news(row)));
+            return with_news.collect::<Lines>().ranges().collect();
         }
         let facts = self.code.index().file(&self.file.path).filter(|_| context == Context::Members);
         let is_a_test = self.code.index().is_test_path(&self.file.path);
@@ -172,7 +188,7 @@ impl Diff<'_> {
 
     fn is_news(&self, row: Row) -> bool {
         match row {
-            Row::Removed(old) => !self.done.removed.contains(old),
+            Row::Removed(old) => self.removed.contains(old) && !self.done.removed.contains(old),
             Row::Line(line) => self.to_review.contains(line) && !self.done.lines.contains(line),
         }
     }

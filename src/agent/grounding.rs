@@ -53,7 +53,8 @@ fn after_removed_code(finding: &Finding, code: &Codebase, quotes: &[String]) -> 
         let rest = before.get(old as usize - 1..).unwrap_or_default();
         quotes.iter().any(|quote| quoted_lines(quote, rest).is_some())
     };
-    let deletions = file.edits.iter().filter(|edit| edit.new.is_empty());
+    // What a designer writes in a statement's place has mostly nothing to do with it.
+    let deletions = file.edits.iter().filter(|edit| edit.new.len() < edit.old.len() || code.form(&file.path).is_some());
     let mut nearby = deletions
         .map(|edit| (*file.touched_by(edit).start(), edit))
         .filter(|(line, _)| line.abs_diff(finding.line) <= NEARBY);

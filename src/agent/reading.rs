@@ -77,9 +77,8 @@ impl Reading {
             let read = lines.end() + 1 - lines.start() - self.lines.missing_from(lines).count();
             progress.read += read.saturating_sub(clipped.len() as u32);
         }
-        let mut edits = code.changed_file(path).into_iter().flat_map(|file| &file.edits);
         progress.has_more = wanted.ranges().any(|lines| self.lines.first_missing(lines).is_some())
-            || edits.any(|edit| self.removed.first_missing(edit.old.start..=edit.old.end - 1).is_some());
+            || code.removed_to_review(path).ranges().any(|lines| self.removed.first_missing(lines).is_some());
         progress
     }
 }

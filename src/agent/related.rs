@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use super::alike::{self, Alike};
 use super::mentions::mentions;
 use super::shown::{Excerpt, GAP, How, Shown, dedent, margin_of, numbered};
-use crate::analysis::program::related::{FOR_A_TEST, Finder, Related, called_by, length};
+use crate::analysis::program::related::{BARE, FOR_A_TEST, Finder, Related, called_by, length};
 use crate::analysis::semantics::{Expr, Kind};
 use crate::codebase::{Change, Codebase, Lines, MaskedText};
 use crate::model::Room;
@@ -18,6 +18,7 @@ const LINES_FOR_A_RANK: u32 = 16;
 /// How far a piece grows to hold a whole statement, or the last lines of its member.
 const STATEMENT_LINES: u32 = 8;
 const DOC_LINES: usize = 5;
+const DOCUMENTED: u32 = 3;
 const ALIKE: usize = 12;
 const ALIKE_FOR_A_RANK: u32 = 4;
 const REMAINING_USES: usize = 3;
@@ -199,6 +200,13 @@ fn bearing_on<'a>(
     }
     let mut found = finder.finish();
     found.retain(|related| !has_product_code || related.rank < FOR_A_TEST);
+    // A declaration's doc may be all that tells it from its neighbour, or that states its unit.
+    for related in found.iter_mut().filter(|own| (BARE..FOR_A_TEST).contains(&own.rank) && length(&own.lines) == 1) {
+        let text = code.text(&code.index().files[related.file].path).unwrap_or_default();
+        if with_its_doc(&text, *related.lines.start()) < *related.lines.start() {
+            related.rank = DOCUMENTED;
+        }
+    }
     // A long piece has to be more telling, since it takes the room of several.
     let shown_of = |related: &Related| length(&related.lines).min(RELATED_LINES as u32);
     let ranked = |own: Related| ((own.rank + shown_of(&own) / LINES_FOR_A_RANK, shown_of(&own)), Piece::of(code, own));
@@ -212,7 +220,10 @@ fn bearing_on<'a>(
 
 fn add_the_alike<'a>(code: &'a Codebase, in_view: &InView<'_>, pieces: &mut Vec<((u32, u32), Piece<'a>)>) {
     for (position, Alike { path, lines, name }) in (0..).zip(alike::to_a_change(code, in_view, ALIKE)) {
-        let (rank, middle) = ((position / ALIKE_FOR_A_RANK, 0), lines.start().midpoint(*lines.end()));
+        // In a changed file the same names are more often about the same thing.
+        let is_elsewhere = position > 0 && !in_view.contains_key(path);
+        let rank = (position / ALIKE_FOR_A_RANK + 2 * u32::from(is_elsewhere), 0);
+        let middle = lines.start().midpoint(*lines.end());
         let holds_it =
             |own: &Piece<'_>| own.path == path && own.lines.contains(&middle) && length(&own.lines) <= LINES_FOR_A_RANK;
         // A short piece that resolved calls have found says better why it matters.

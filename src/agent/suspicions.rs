@@ -7,7 +7,7 @@ use super::diff::diff_of_lines;
 use super::grounding::nearest_changed_line;
 use super::ledger::Ledger;
 use super::prompts::say;
-use super::shown::{Excerpt, How, Shown, dedent, margin_of, numbered};
+use super::shown::{Excerpt, GAP, How, Shown, dedent, margin_of, numbered};
 use crate::codebase::{Codebase, Lines};
 use crate::model::Room;
 use crate::text::printable;
@@ -86,7 +86,10 @@ fn around(code: &Codebase, path: &str, suspicion: &Suspicion, reach: u32, in_vie
     }
     excerpt.shown.push(Shown::new(path, lines.clone(), How::AsContext));
     excerpt.text += &match code.changed_file(path).filter(|_| reach > 0) {
-        Some(file) => diff_of_lines(code, file, lines),
+        Some(file) => {
+            let missing = in_view.missing_from(lines);
+            missing.ranges().map(|lines| diff_of_lines(code, file, lines)).collect::<Vec<_>>().join(GAP)
+        }
         None => {
             let margin = margin_of(lines.clone().map(|own| text.line(own)));
             lines.map(|own| numbered(own, dedent(text.line(own), margin))).collect()

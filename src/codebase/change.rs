@@ -1,7 +1,8 @@
 //! What a change did, and the code as it was before.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::forms::FormChange;
 use super::remaining_uses::RemainingUse;
 use crate::analysis::{FileFacts, Program};
 use crate::workspace::{ChangedFile, Skipped};
@@ -24,6 +25,8 @@ pub struct Change {
     pub is_trusted: bool,
     /// Large new files that call themselves generated: rules check them, and a model is not asked to.
     pub withheld: BTreeSet<String>,
+    /// The designer files in which more than the layout changed.
+    pub forms: HashMap<String, FormChange>,
     /// The changed files that nothing reviews, though they are of a kind that could be. In path order.
     pub skipped: Vec<Skipped>,
     /// Those of any other kind, and those outside the reviewed path.

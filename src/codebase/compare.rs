@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rayon::prelude::*;
 
+use super::forms::FormChange;
 use super::measurer::Measurer;
 use super::survey::{Survey, concerns, load_conventions};
 use super::texts::{mask, mask_file};
@@ -60,6 +61,7 @@ impl Survey {
         );
         skipped.sort();
         skipped.dedup_by(|a, b| a.path == b.path);
+        let forms = take_forms(&mut skipped, &files, &workspace, &conventions);
 
         let mut change = Change {
             title: mask(&title).into(),
@@ -69,6 +71,7 @@ impl Survey {
             base,
             replaced,
             is_trusted,
+            forms,
             caveats: caveats(&touched),
             ..Change::default()
         };
@@ -192,6 +195,23 @@ impl Survey {
         (change.added_suppressions, change.withheld) = (added, withheld);
         after
     }
+}
+
+/// Takes the designer files whose change is worth a review out of the `skipped`, unless the team has put them there.
+fn take_forms(
+    skipped: &mut Vec<Skipped>,
+    files: &[ChangedFile],
+    workspace: &Workspace,
+    conventions: &Conventions,
+) -> HashMap<String, FormChange> {
+    let is_generated = |file: &&ChangedFile| {
+        skipped.binary_search(&Skipped::generated(&file.path)).is_ok() && conventions.generated(&file.path).is_none()
+    };
+    let form =
+        |file: &ChangedFile| Some((file.path.clone(), FormChange::of(file, &workspace.read(&file.path).ok()?.text)?));
+    let forms: HashMap<String, FormChange> = files.iter().filter(is_generated).filter_map(form).collect();
+    skipped.retain(|own| !forms.contains_key(&own.path));
+    forms
 }
 
 fn program(unchanged: &[SharedFile], changed: Vec<Measured>, projects: &[Project]) -> Program {

@@ -9,6 +9,7 @@ mod compare;
 mod distrust;
 mod edited;
 mod facts_cache;
+mod forms;
 mod lines;
 mod map;
 mod measurer;
@@ -37,6 +38,7 @@ use crate::text::clip;
 use crate::text::digest;
 use crate::workspace::history::History;
 use crate::workspace::{ChangedFile, Conventions, Marker, Skipped, Workspace, decode};
+use forms::FormChange;
 use project_files::ProjectFiles;
 use settings::SettingsFiles;
 use texts::Texts;
@@ -129,11 +131,26 @@ impl Codebase {
 
     /// The lines of a file under review that a model has to read: its passages, or those that a change touched.
     pub fn lines_to_review(&self, path: &str) -> Lines {
+        if let Some(form) = self.form(path) {
+            return form.lines.clone();
+        }
         match self.changed_file(path) {
             Some(file) if file.is_deleted => [1..=file.before.lines().count() as u32].into_iter().collect(),
             Some(file) => file.touched().collect(),
             None => self.index().file(path).iter().flat_map(|facts| &facts.passages).map(|own| own.lines()).collect(),
         }
+    }
+
+    /// The same for the lines of the base that a change removed.
+    pub fn removed_to_review(&self, path: &str) -> Lines {
+        let edits = self.changed_file(path).into_iter().flat_map(|file| &file.edits);
+        let all = || edits.filter(|edit| !edit.old.is_empty()).map(|edit| edit.old.start..=edit.old.end - 1).collect();
+        self.form(path).map_or_else(all, |form| form.removed.clone())
+    }
+
+    /// Set for a changed designer file, which a model reviews and no rule does.
+    pub fn form(&self, path: &str) -> Option<&FormChange> {
+        self.change.as_ref()?.forms.get(path)
     }
 
     /// The file under review that answers for a model's finding on this line, if one may stand there.

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::Change;
 use crate::analysis::Index;
+use crate::analysis::semantics::{Expr, Flags, TypeKind};
 use crate::text::{is_in_a_name, name_of};
 use crate::workspace::{ChangedFile, Kind, Workspace};
 
@@ -61,7 +62,12 @@ pub(super) fn find(
 fn means_another(used: &RemainingUse, head: &Index) -> bool {
     let named = head.position(&used.file).into_iter().flat_map(|file| head.entry(file, 0).named(&used.name));
     let mut on_its_line = named.filter(|own| own.line() == used.line).peekable();
-    on_its_line.peek().is_some() && on_its_line.all(|own| own.signature().is_some() || own.meant().is_some())
+    let is_of_an_enum = |own: Expr<'_>| {
+        let types = own.receiver().into_iter().flat_map(|on| head.types_named(on.name(), own.file()));
+        types.map(|id| head.outline(id)).any(|outline| outline.kind == TypeKind::Enum)
+    };
+    on_its_line.peek().is_some()
+        && on_its_line.all(|own| own.signature().is_some() || own.meant().is_some() || is_of_an_enum(own))
 }
 
 fn what_went<'a>(change: &'a Change, head: &Index) -> BTreeMap<&'a str, Gone<'a>> {
@@ -76,7 +82,9 @@ fn what_went<'a>(change: &'a Change, head: &Index) -> BTreeMap<&'a str, Gone<'a>
     }
     let types: HashSet<&str> = head.files.iter().flat_map(|facts| &facts.outline.types).map(|own| &*own.name).collect();
     let (base, mut gone) = (&change.base.index, BTreeMap::new());
-    for from in change.files.iter().filter(|file| change.is_reviewed(&file.path)) {
+    for from in
+        change.files.iter().filter(|file| change.is_reviewed(&file.path) && !change.forms.contains_key(&file.path))
+    {
         let Some(old_path) = &from.old_path else { continue };
         let Some(before) = change.before(from) else {
             if from.is_deleted || name_of(old_path) != name_of(&from.path) {
@@ -84,15 +92,17 @@ fn what_went<'a>(change: &'a Change, head: &Index) -> BTreeMap<&'a str, Gone<'a>
             }
             continue;
         };
-        let dependents = base.position(old_path).map_or(&[][..], |file| &base.dependents[file]);
+        let Some(old_file) = base.position(old_path) else { continue };
+        let dependents = &base.dependents[old_file];
         for outline in &before.outline.types {
             if !types.contains(&*outline.name) {
                 gone.insert(&*outline.name, Gone { from, users: None });
                 continue;
             }
             let kept = members_by_type.get(&*outline.name);
-            for member in outline.members.iter().filter(|member| kept.is_none_or(|kept| !kept.contains(&*member.name)))
-            {
+            let dropped = outline.members.iter().filter(|member| kept.is_none_or(|kept| !kept.contains(&*member.name)));
+            // Without an override, its base's member is still there.
+            for member in dropped.filter(|member| !base.entry(old_file, member.entry).has(Flags::OVERRIDE)) {
                 let users = dependents.iter().map(|file| &base.files[*file]);
                 let users = users.filter(|user| user.outline.uses_member(&member.name)).map(|user| &*user.path);
                 gone.entry(&*member.name).or_insert(Gone { from, users: Some(users.collect()) });

@@ -157,6 +157,9 @@ impl Look {
 }
 
 fn rules_look(code: &Codebase, path: &str) -> Look {
+    if code.form(path).is_some() {
+        return Look::Spared("no rule reads a designer's file".into());
+    }
     let changed = code.changed_file(path);
     let Some(facts) = code.index().file(path) else {
         // The rules do see what a deletion of C# causes elsewhere.

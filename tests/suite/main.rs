@@ -16,6 +16,7 @@ mod forge_story;
 mod forge_threads;
 mod forge_wire;
 mod formats;
+mod forms;
 mod gates;
 mod git_layouts;
 mod github;

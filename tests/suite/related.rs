@@ -295,3 +295,64 @@ fn the_one_reader_of_a_property_is_shown_though_many_set_it() {
     let shown = opening(&files, "Files.cs", "hint = path", "hint = \"\"");
     assert!(shown.contains("Put(row.hint)"), "{shown}");
 }
+#[test]
+fn an_enums_value_and_a_call_of_the_base_do_not_name_what_went() {
+    let piece = "class Piece : Drawable {\n    public bool Hit;\n    public override void Update() { }\n}\n";
+    let user = "class Spinner : Drawable {\n    Piece piece;\n    bool Is(State state) => state == State.Hit;\n    void Tick() => base.Update();\n}\n";
+    let files = [("Piece.cs", piece), ("State.cs", "enum State { Hit }"), ("Spinner.cs", user)];
+    lacks(&opening(&files, "Piece.cs", piece, "class Piece : Drawable { }"), "still names");
+}
+
+#[test]
+fn a_use_that_still_compiles_with_a_members_new_type_is_shown_though_it_has_many() {
+    let uses: String =
+        (0..9).map(|own| format!("    object Of{own}(Clip clip) => Keep(clip.Rate);\n{}", "\n".repeat(9))).collect();
+    let files = [
+        ("Clip.cs", "record Clip(string Name,\n    int Rate);\nrecord Fraction(int Above, int Below);"),
+        ("Player.cs", &*class("Player", &uses)),
+        ("Subtitles.cs", &class("Subtitles", "    string Filter(Clip clip) => $\"r={clip.Rate}\";\n")),
+    ];
+    has(
+        &opening(&files, "Clip.cs", "int Rate", "Fraction Rate"),
+        "@@ uses Rate, whose type was int\n3: string Filter(",
+    );
+}
+
+#[test]
+fn of_a_long_member_the_lines_are_shown_that_feed_the_change_and_that_take_up_what_it_decides() {
+    let filler = "        Step();\n".repeat(40);
+    let run = format!(
+        "    void Run(int[] all, List<int> kept)\n    {{\n{filler}        var least = Settings.Least;\n{filler}\
+         \x20       foreach (var own in all)\n        {{\n            Log(own);\n            kept.Add(own);\n        }}\n\
+         {filler}        Block(all.Except(kept));\n    }}\n"
+    );
+    let shown = opening(&[("Road.cs", &class("Road", &run))], "Road.cs", "Log(own);", "if (own < least) continue;");
+    for wanted in ["Run gives least its value", "= Settings.Least;", "Run later uses kept", "all.Except(kept)"] {
+        has(&shown, wanted);
+    }
+    lacks(&shown, "the rest of the changed member");
+}
+
+#[test]
+fn the_matches_of_one_file_stand_together() {
+    let more = "    int UserCount() => 0;\n".repeat(30);
+    let files = [("A.cs", &*class("A", &format!("{more}    int User;\n"))), ("Z.cs", &class("Z", "    int User;\n"))];
+    let server = Server::scripted([Step::Calls(vec![call("list_files", json!({"contains": "User"}))]), finish(&[])]);
+    let repo = Repo::branched(&files);
+    repo.write("Cart.cs", CART);
+    repo.pr_with(&server, &[]).exits(0);
+    let asked = server.posts();
+    assert_eq!(asked[1].results()[0].matches("A.cs\n").count(), 1);
+    has(asked[1].results()[0], "Z.cs\n");
+}
+
+#[test]
+fn a_finding_may_quote_removed_code_that_other_lines_took_the_place_of() {
+    let repo = Repo::branched(&[(
+        "Map.cs",
+        &class("Map", "    void Load()\n    {\n        Copy(version);\n        Copy(id);\n    }\n"),
+    )]);
+    repo.write("Map.cs", repo.read("Map.cs").replace("Copy(version);\n        Copy(id);", "// Nothing to copy."));
+    let server = Server::scripted([finish(&[finding("Map.cs", 5, "Copy(version);")])]);
+    assert_eq!(rows(&repo.pr_with(&server, &[]).exits(0).json()["findings"], &["file", "line"]), ["Map.cs 5"]);
+}

@@ -44,7 +44,7 @@ pub fn run(toolbox: &Toolbox<'_>, paths: &[&str], wanted: &str, page: usize) -> 
         });
     }
     let skipped = (page - 1).saturating_mul(toolbox.page_size);
-    let on_page = matches.get(skipped..)?.chunks(toolbox.page_size).next()?;
+    let on_page = &by_file(matches.get(skipped..)?.chunks(toolbox.page_size).next()?);
 
     let is_sought =
         |line: u32, member: &Member| line == member.line && wanted.contains(&member.name.to_ascii_lowercase());
@@ -62,6 +62,13 @@ pub fn run(toolbox: &Toolbox<'_>, paths: &[&str], wanted: &str, page: usize) -> 
         text += &say("more_pages", context! { more => matches.len() - skipped - on_page.len(), page => page + 1 });
     }
     Some(Output { text, shown, ..Output::default() })
+}
+
+/// The files keep the order of their first matches.
+fn by_file<'a>(matches: &[Match<'a>]) -> Vec<Match<'a>> {
+    let mut sorted = matches.to_vec();
+    sorted.sort_by_key(|(path, line)| (matches.iter().position(|own| own.0 == *path), *line));
+    sorted
 }
 
 fn start_of(member: &Member) -> RangeInclusive<u32> {

@@ -1,6 +1,7 @@
 //! The code outside a diff that decides whether the change is right: what the changed lines call,
 //! who else uses the state that they write, and the callers and overrides of what changed.
 
+mod locals;
 mod users;
 
 use std::collections::BTreeSet;
@@ -21,7 +22,7 @@ const IMPLEMENTATIONS: usize = 4;
 /// A member or type up to this many lines is shown whole.
 const SHORT: u32 = 24;
 /// A declaration without code, such as an id's, says little more than its name.
-const BARE: u32 = 7;
+pub const BARE: u32 = 7;
 /// A body up to this many lines only passes the call on.
 const FORWARDER: u32 = 6;
 /// A call within so many lines of a changed one may bear on it.
@@ -115,7 +116,7 @@ impl<'a> Finder<'a> {
         for id in self.index.types_in(self.file) {
             let members = self.index.outline(id).members.iter();
             for member in members.filter(|member| lines.range(member.start_line..=member.end_line).next().is_some()) {
-                self.add_member((id, member), "the rest of the changed member", 2);
+                self.rest_of((id, member), lines);
                 self.users((id, member), 2);
                 self.helpers_of((id, member), lines);
                 self.relatives((id, member));
@@ -125,25 +126,11 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// Where a local goes that a changed line gives a value: a change in what it holds shows there.
-    fn takers_of(&mut self, changed: Expr<'a>) {
-        let assigned = || changed.of_kind(Kind::Assign)?.child(0)?.declaration();
-        let Some(local) = changed.of_kind(Kind::Variable).or_else(assigned) else { return };
-        for used in local.uses().filter(|used| changed.precedes(*used)).take(USERS) {
-            let callee = used.passed_to().and_then(|call| call.target()?.function.signature());
-            let property = used.parent().filter(|outer| outer.is(Kind::Init)).and_then(meant_by);
-            if let Some(callee) = callee {
-                self.body(callee, &format!("gets {}", local.name()), 2);
-            } else if let Some(property) = property {
-                self.users(property, 2);
-            }
-        }
-    }
-
     /// Adds what the removed code used, where the head still has it.
     fn removed<'b>(&mut self, removed: impl Iterator<Item = Expr<'b>>) {
         let mut seen = FxHashSet::default();
         for used in removed {
+            self.users_of_a_retyped(used);
             if meant_by(used).is_none() {
                 self.users_of_inherited(used);
             }
@@ -151,7 +138,7 @@ impl<'a> Finder<'a> {
             match used.kind() {
                 _ if !seen.insert((member.0, member.1.entry, is_written(used))) => {}
                 Kind::Call => {
-                    self.body(member, "called by removed code", 2);
+                    self.body(member, "called by removed code", 1);
                     self.users_of_what_it_sets(member);
                 }
                 _ if is_written(used) => self.users(member, 2),
@@ -204,7 +191,8 @@ impl<'a> Finder<'a> {
         let owner = self.index.outline(member.0);
         let implementations = self.overrides(member);
         // What most of the code base uses, such as a logger, holds few surprises.
-        let rank = rank + 2 * u32::from(self.index.dependents[member.0.file].len() > 60 && member.0.file != self.file);
+        let is_everywhere = self.index.dependents[member.0.file].len() > 60 && member.0.file != self.file;
+        let rank = rank + 2 * u32::from(is_everywhere && member.1.parameters.is_some());
         if owner.kind != TypeKind::Interface || implementations.len() != 1 {
             self.add_member(member, why, rank);
         }
@@ -265,7 +253,7 @@ impl<'a> Finder<'a> {
                         .collect()
                 }
             };
-            let rank = if is_built || outline.kind == TypeKind::Enum { 2 } else { 4 };
+            let rank = if outline.kind == TypeKind::Enum { 2 } else { 4 - u32::from(is_built) };
             self.found.extend(parts.into_iter().map(|lines| Related { file: id.file, lines, why: why.clone(), rank }));
             self.registrations(id, 4);
         }

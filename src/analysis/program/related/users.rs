@@ -24,6 +24,22 @@ impl<'a> Finder<'a> {
         self.add_uses(&writers, "sets", &member.1.name, rank + 1);
     }
 
+    /// Where the `old` declaration of the base now has another type. A use that was left alone still compiles, as one in
+    /// a text or a comparison does, and may now mean something else.
+    pub(super) fn users_of_a_retyped(&mut self, old: Expr<'_>) {
+        let member = old.signature().and_then(|own| self.at_head(old.index, own));
+        let Some((was, now)) = old.written().zip(member.map(|own| self.entry(own))) else { return };
+        if now.written().is_none_or(|is| is.name == was.name) || now.parameters().count() != old.parameters().count() {
+            return;
+        }
+        let uses = now.member_uses().into_iter().filter(|used| !used.is_test() && !is_written(*used));
+        let left_alone = uses.filter(|used| used.file() != self.file || !self.touched.contains(&used.line()));
+        let why = format!("uses {}, whose type was {}", now.name(), was.name);
+        let line_of =
+            |used: Expr<'_>| Related { file: used.file(), lines: used.line()..=used.line(), why: why.clone(), rank: 0 };
+        self.found.extend(left_alone.take(COMMON).map(line_of).collect::<Vec<_>>());
+    }
+
     /// What builds a type by a constructor that has one of these lines.
     pub(super) fn builders(&mut self, id: TypeId, lines: &BTreeSet<u32>) {
         let own = Type::declared(self.index, id);

@@ -1,0 +1,65 @@
+//! A change to the file that a form's designer writes.
+
+use crate::support::*;
+
+const DESIGN: &str = "partial class Page
+{
+    private void InitializeComponent()
+    {
+        this.save.Name = \"save\";
+        this.save.Location = new System.Drawing.Point(4, 8);
+        this.save.Click += new System.EventHandler(this.Save);
+        //
+        this.undo.Name = \"undo\";
+        this.undo.TabIndex = 1;
+        this.Text = \"Orders\";
+    }
+}
+";
+const CLICK: &str = "this.save.Click += new System.EventHandler(this.Save);";
+
+/// As a newer designer saves it: in another order and place, and without `this`.
+fn saved_again(settings: &str, lost: &str) -> Repo {
+    let page = "partial class Page { void Save(object sender, EventArgs e) { } }";
+    let repo = Repo::branched(&[("Page.cs", page), ("Page.Designer.cs", DESIGN), (".gitattributes", settings)]);
+    let moved = DESIGN.replace("        this.Text = \"Orders\";\n", "").replace("//", "Text = \"Orders\";");
+    let placed = moved.replace("(4, 8)", "(5, 9)").replace("TabIndex = 1", "TabIndex = 2");
+    repo.write("Page.Designer.cs", placed.replace(lost, "").replace("this.undo", "undo"));
+    repo
+}
+
+fn coverage(report: &Value) -> Vec<String> {
+    rows(&report["coverage"], &["path", "rules", "model", "reason"])
+}
+
+#[test]
+fn a_lost_handler_is_shown_without_the_layout_and_a_finding_stands_on_it() {
+    let server = Server::scripted([finish(&[finding("Page.Designer.cs", 6, CLICK)])]);
+    let report = saved_again("", CLICK).pr_with(&server, &[]).exits(0).json();
+    let asked = server.posts();
+    has(asked[0].last_text(), &format!("-: {CLICK}"));
+    for unchanged in ["(4, 8)", "TabIndex", "undo.Name", "Orders", "still names"] {
+        lacks(asked[0].last_text(), unchanged);
+    }
+    assert_eq!((asked.len(), places(&report).len()), (1, 1));
+    assert_eq!(coverage(&report), ["Page.Designer.cs false true null"]);
+}
+
+#[test]
+fn it_stays_generated_where_only_the_layout_changed_or_the_team_says_so() {
+    for repo in [saved_again("", "nothing"), saved_again("*.Designer.cs linguist-generated", CLICK)] {
+        let server = Server::scripted([finish(&[])]);
+        let report = repo.pr_with(&server, &[]).exits(0).json();
+        assert_eq!(coverage(&report), ["Page.Designer.cs false false generated"]);
+        assert!(server.posts().is_empty());
+    }
+}
+
+#[test]
+fn without_a_model_it_is_not_called_reviewed_and_fails_no_gate() {
+    let report = saved_again("", CLICK).pr(&["--base", "main", "--fail-on", "info"]).exits(0).json();
+    assert_eq!(
+        coverage(&report),
+        ["Page.Designer.cs false false no rule reads a designer's file, and no model was asked"]
+    );
+}
