@@ -120,7 +120,8 @@ impl Agenda for ChangeAgenda<'_> {
         let length = (room / 6).min(1_500) as usize;
         let values = context! {
             title => printable(&clip(&self.change.title, 200)),
-            description => printable(&clip(&self.change.description, length)),
+            // A conversation without new lines needs only a reminder of the intent.
+            description => printable(&clip(&self.change.description, if part.text.is_empty() { length / 4 } else { length })),
             elsewhere => printable(&clip(&some_of(elsewhere, 12), length)),
             more => part.is_cut,
             so_far => memory::so_far(ledger, (room / 8).min(2_000)),

@@ -30,7 +30,7 @@ impl<'a> Finder<'a> {
     /// Of a long member, what gives the `touched` lines their values, and what takes up the values that they decide.
     pub(super) fn rest_of(&mut self, member: Declared<'a>, touched: &BTreeSet<u32>) {
         if length(&(member.1.start_line..=member.1.end_line)) <= WHOLE {
-            return self.add_member(member, "the rest of the changed member", 2);
+            return self.add_member(member, "the rest of the changed member", 3);
         }
         let (mut read, mut decided, mut exits) = (Vec::new(), Vec::new(), Vec::new());
         for own in self.entry(member).subtree() {
