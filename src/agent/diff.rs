@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::reading::Reading;
-use super::shown::{Excerpt, How, Shown, dedent, in_full, margin_of, numbered};
+use super::shown::{Excerpt, GAP, How, Shown, dedent, in_full, margin_of, numbered};
 use crate::codebase::{Assessment, Codebase, Lines, MaskedText};
 use crate::model::{Room, weight};
 use crate::text::printable;
@@ -56,15 +56,16 @@ pub fn diff(code: &Codebase, assessment: &Assessment, file: &ChangedFile, done: 
     excerpt
 }
 
-/// Some lines of the head once more, with what was removed among them.
-pub fn diff_of_lines(code: &Codebase, file: &ChangedFile, lines: RangeInclusive<u32>) -> String {
+/// Some lines of the head once more, with what was removed among them, unless they are `in_view`.
+pub fn diff_of_lines(code: &Codebase, file: &ChangedFile, lines: RangeInclusive<u32>, in_view: &Lines) -> String {
     /// What one row may weigh.
     const ROW: u64 = 200;
     let (text, before) = (&code.text(&file.path).unwrap_or_default(), file.before.lines().collect());
     let removed = code.removed_to_review(&file.path);
     let diff = Diff { code, file, text, before, to_review: Lines::NONE, removed, done: &Reading::NOTHING };
     let margin = margin_of(lines.clone().map(|line| text.line(line)));
-    diff.rows(lines).map(|row| diff.render(row, margin, ROW).0).collect()
+    let rendered = |lines| diff.rows(lines).map(|row| diff.render(row, margin, ROW).0).collect::<String>();
+    in_view.missing_from(lines).ranges().map(rendered).collect::<Vec<_>>().join(GAP)
 }
 
 /// The whole change, for the judge of an evaluation.
@@ -122,7 +123,7 @@ impl Diff<'_> {
             Some(_) => String::new(),
         };
         let limit = match self.is_a_form() {
-            true => " (a designer's file: only what is new or gone, without moved lines, positions and sizes)",
+            true => " (a designer's file: only statements that are new or gone, without positions and sizes)",
             false if self.is_settings() => " (settings: only the changed keys, without their texts)",
             false => "",
         };

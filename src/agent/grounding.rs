@@ -54,7 +54,7 @@ fn after_removed_code(finding: &Finding, code: &Codebase, quotes: &[String]) -> 
         quotes.iter().any(|quote| quoted_lines(quote, rest).is_some())
     };
     // What a designer writes in a statement's place has mostly nothing to do with it.
-    let deletions = file.edits.iter().filter(|edit| edit.new.len() < edit.old.len() || code.form(&file.path).is_some());
+    let deletions = file.edits.iter().filter(|edit| edit.new.is_empty() || code.form(&file.path).is_some());
     let mut nearby = deletions
         .map(|edit| (*file.touched_by(edit).start(), edit))
         .filter(|(line, _)| line.abs_diff(finding.line) <= NEARBY);

@@ -7,7 +7,7 @@ use super::diff::diff_of_lines;
 use super::grounding::nearest_changed_line;
 use super::ledger::Ledger;
 use super::prompts::say;
-use super::shown::{Excerpt, GAP, How, Shown, dedent, margin_of, numbered};
+use super::shown::{Excerpt, How, Shown, dedent, margin_of, numbered};
 use crate::codebase::{Codebase, Lines};
 use crate::model::Room;
 use crate::text::printable;
@@ -54,20 +54,20 @@ pub fn with_their_code(code: &Codebase, ledger: &Ledger, files: &[String], besid
         } else {
             REACH
         };
-        let mut block = around(code, path, suspicion, reach, &in_view);
+        let mut block = around(code, ledger, path, suspicion, reach, &in_view);
         if !left.take(&block.text) {
             if !excerpt.text.is_empty() {
                 excerpt.is_cut = true;
                 break;
             }
-            (block, left) = (around(code, path, suspicion, 0, &in_view), Room(0));
+            (block, left) = (around(code, ledger, path, suspicion, 0, &in_view), Room(0));
         }
         excerpt.append(block);
     }
     excerpt
 }
 
-fn around(code: &Codebase, path: &str, suspicion: &Suspicion, reach: u32, in_view: &Lines) -> Excerpt {
+fn around(code: &Codebase, ledger: &Ledger, path: &str, suspicion: &Suspicion, reach: u32, in_view: &Lines) -> Excerpt {
     let (text, line) = (code.text(path).unwrap_or_default(), suspicion.line);
     let member = code.index().file(path).and_then(|facts| facts.member_at(line));
     let span = member.map_or(1..=text.line_count(), |member| member.span());
@@ -77,6 +77,7 @@ fn around(code: &Codebase, path: &str, suspicion: &Suspicion, reach: u32, in_vie
         line,
         symbol => printable(&suspicion.symbol),
         question => printable(&suspicion.question),
+        has_a_finding => ledger.findings().any(|own| own.file == path && own.line == line),
         changed => nearest_changed_line(path, line, code),
     };
     let shown = vec![Shown::new(path, line..=line, How::Suspected)];
@@ -86,10 +87,7 @@ fn around(code: &Codebase, path: &str, suspicion: &Suspicion, reach: u32, in_vie
     }
     excerpt.shown.push(Shown::new(path, lines.clone(), How::AsContext));
     excerpt.text += &match code.changed_file(path).filter(|_| reach > 0) {
-        Some(file) => {
-            let missing = in_view.missing_from(lines);
-            missing.ranges().map(|lines| diff_of_lines(code, file, lines)).collect::<Vec<_>>().join(GAP)
-        }
+        Some(file) => diff_of_lines(code, file, lines, in_view),
         None => {
             let margin = margin_of(lines.clone().map(|own| text.line(own)));
             lines.map(|own| numbered(own, dedent(text.line(own), margin))).collect()

@@ -1,6 +1,6 @@
 //! What a change did, and the code as it was before.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::forms::FormChange;
 use super::remaining_uses::RemainingUse;
@@ -25,8 +25,8 @@ pub struct Change {
     pub is_trusted: bool,
     /// Large new files that call themselves generated: rules check them, and a model is not asked to.
     pub withheld: BTreeSet<String>,
-    /// The designer files in which more than the layout changed.
-    pub forms: HashMap<String, FormChange>,
+    /// The designer files in which a statement is new or gone.
+    pub forms: BTreeMap<String, FormChange>,
     /// The changed files that nothing reviews, though they are of a kind that could be. In path order.
     pub skipped: Vec<Skipped>,
     /// Those of any other kind, and those outside the reviewed path.

@@ -1,7 +1,7 @@
 //! Measuring both sides of a change. The change is untrusted, so whatever could quiet a rule is
 //! taken from the base.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -71,8 +71,8 @@ impl Survey {
             base,
             replaced,
             is_trusted,
+            caveats: caveats(&touched, &forms),
             forms,
-            caveats: caveats(&touched),
             ..Change::default()
         };
         let unlisted: HashSet<&str> = workspace.skipped.iter().map(|skipped| skipped.path.as_str()).collect();
@@ -203,13 +203,13 @@ fn take_forms(
     files: &[ChangedFile],
     workspace: &Workspace,
     conventions: &Conventions,
-) -> HashMap<String, FormChange> {
+) -> BTreeMap<String, FormChange> {
     let is_generated = |file: &&ChangedFile| {
         skipped.binary_search(&Skipped::generated(&file.path)).is_ok() && conventions.generated(&file.path).is_none()
     };
     let form =
         |file: &ChangedFile| Some((file.path.clone(), FormChange::of(file, &workspace.read(&file.path).ok()?.text)?));
-    let forms: HashMap<String, FormChange> = files.iter().filter(is_generated).filter_map(form).collect();
+    let forms: BTreeMap<String, FormChange> = files.iter().filter(is_generated).filter_map(form).collect();
     skipped.retain(|own| !forms.contains_key(&own.path));
     forms
 }
@@ -245,14 +245,19 @@ fn passed_over(
     others
 }
 
-fn caveats(touched: &BTreeSet<String>) -> Vec<String> {
+fn caveats(touched: &BTreeSet<String>, forms: &BTreeMap<String, FormChange>) -> Vec<String> {
     let settings: Vec<&String> =
         touched.iter().filter(|path| ["sterling.toml", ".editorconfig"].contains(&name_of(path))).collect();
+    let mut caveats = Vec::new();
     if touched.is_empty() {
-        vec!["The change holds no edit.".into()]
-    } else if settings.is_empty() {
-        Vec::new()
-    } else {
-        vec![format!("The change edits {}, but the base's settings count.", some_of(&settings, 3))]
+        caveats.push("The change holds no edit.".into());
     }
+    if !settings.is_empty() {
+        caveats.push(format!("The change edits {}, but the base's settings count.", some_of(&settings, 3)));
+    }
+    if !forms.is_empty() {
+        let names = some_of(forms.keys(), 3);
+        caveats.push(format!("Not reviewed in {names}: positions, sizes and the order of statements."));
+    }
+    caveats
 }

@@ -2,6 +2,7 @@
 //! stand nowhere else, and it is known to drop a handler or a text on the way.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -9,7 +10,7 @@ use regex::Regex;
 use super::Lines;
 use crate::workspace::ChangedFile;
 
-/// The changed lines that may alter what the form does: none that only moved, and no position or size.
+/// The statements that are new or gone. Each save moves many others, and rewrites positions and sizes.
 pub struct FormChange {
     /// Of the head, with the line that stands for each removal.
     pub lines: Lines,
@@ -18,50 +19,54 @@ pub struct FormChange {
 }
 
 impl FormChange {
-    /// Nothing for other generated code, or where only the layout changed.
+    /// Nothing for other generated code, or where no statement is new or gone.
     pub(super) fn of(file: &ChangedFile, after: &str) -> Option<Self> {
         let is_a_form = file.path.to_ascii_lowercase().ends_with(".designer.cs")
             && file.before.contains("void InitializeComponent");
-        (is_a_form && !file.is_deleted).then_some(())?;
-        let (old, new): (Vec<&str>, Vec<&str>) = (file.before.lines().collect(), after.lines().collect());
-        let statement = |side: &[&str], line: u32| statement(side.get(line as usize - 1)?);
+        (is_a_form && !after.is_empty()).then_some(())?;
+        let (old, new) = (statements(&file.before), statements(after));
         // How many more times the head has a statement than the base.
-        let mut gained: HashMap<String, i32> = HashMap::new();
+        let mut gained: HashMap<&str, i32> = HashMap::new();
+        new.iter().for_each(|(code, _)| *gained.entry(code).or_default() += 1);
+        old.iter().for_each(|(code, _)| *gained.entry(code).or_default() -= 1);
+
+        let added = new.iter().filter(|(code, lines)| gained[&**code] > 0 && file.touches_any(lines.clone()));
+        let mut lines: Lines = added.map(|(_, lines)| lines.clone()).collect();
+        let gone: Lines = old.iter().filter(|(code, _)| gained[&**code] < 0).map(|(_, lines)| lines.clone()).collect();
+        let mut removed = Lines::default();
         for edit in &file.edits {
-            edit.new
-                .clone()
-                .filter_map(|line| statement(&new, line))
-                .for_each(|own| *gained.entry(own).or_default() += 1);
-            edit.old
-                .clone()
-                .filter_map(|line| statement(&old, line))
-                .for_each(|own| *gained.entry(own).or_default() -= 1);
-        }
-        let gain = |side: &[&str], line: u32| statement(side, line).map_or(0, |own| gained[&own]);
-        let (mut lines, mut removed) = (Lines::default(), Lines::default());
-        for edit in &file.edits {
-            for line in edit.new.clone().filter(|line| gain(&new, *line) > 0) {
-                lines.add(&(line..=line));
-            }
-            for line in edit.old.clone().filter(|line| gain(&old, *line) < 0) {
-                let stand_in = *file.touched_by(edit).start();
+            let stand_in = *file.touched_by(edit).start();
+            for line in edit.old.clone().filter(|line| gone.contains(*line)) {
                 removed.add(&(line..=line));
                 lines.add(&(stand_in..=stand_in));
             }
         }
-        (lines.count() > 0 && !new.is_empty()).then_some(Self { lines, removed })
+        (lines.count() > 0).then_some(Self { lines, removed })
     }
 }
 
-/// A line as every version of the designer would write it; nothing for a comment or for layout.
-fn statement(line: &str) -> Option<String> {
-    static LAYOUT: LazyLock<Regex> = LazyLock::new(|| {
-        let (geometry, order) = (r"= new (Point|SizeF?|Padding)\([-\d., F]*\)", r"TabIndex = \d+");
-        Regex::new(&format!(r"^[\w.]*(\w {geometry}|{order}|(Suspend|Resume|Perform)Layout\((false)?\));$"))
-            .expect("valid")
+/// Each with its lines, as every version of the designer would write it. Layout and the headings of controls are none.
+fn statements(text: &str) -> Vec<(String, RangeInclusive<u32>)> {
+    static PASSED_OVER: LazyLock<Regex> = LazyLock::new(|| {
+        let geometry = r"\w+ = new (Point|SizeF?|Padding)\([-\d., F]*\)";
+        let layout = format!(r"(\w+\.)*({geometry}|TabIndex = \d+|(Suspend|Resume|Perform)Layout\((false)?\));");
+        Regex::new(&format!(r"^({layout}|// ?\w*|)$")).expect("valid")
     });
     static OPTIONAL: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\b(this|System\.Drawing|System\.Windows\.Forms)\.").expect("valid"));
-    let code = OPTIONAL.replace_all(line.trim(), "");
-    (!code.is_empty() && !code.starts_with("//") && !LAYOUT.is_match(&code)).then(|| code.into_owned())
+    let (mut all, mut is_open) = (Vec::<(String, RangeInclusive<u32>)>::new(), false);
+    for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+        let (code, texts) = line.split_at(line.find('"').unwrap_or(line.len()));
+        let code = OPTIONAL.replace_all(code, "") + texts;
+        match all.last_mut().filter(|_| is_open) {
+            Some((whole, lines)) => {
+                whole.push_str(&code);
+                *lines = *lines.start()..=number;
+            }
+            None if PASSED_OVER.is_match(&code) => continue,
+            None => all.push((code.into(), number..=number)),
+        }
+        is_open = !line.ends_with([';', '}']) && line != "{" && !line.starts_with(['#', '/']);
+    }
+    all
 }

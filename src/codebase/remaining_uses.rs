@@ -25,6 +25,8 @@ pub struct RemainingUse {
 
 struct Gone<'a> {
     from: &'a ChangedFile,
+    /// For a member, its type.
+    owner: Option<&'a str>,
     /// For a member, the only files that could use it. A type or a file may be named anywhere, in a string too.
     users: Option<HashSet<&'a str>>,
 }
@@ -49,7 +51,7 @@ pub(super) fn find(
     };
     let mut uses: Vec<RemainingUse> = paths.par_iter().flat_map_iter(in_file).collect();
     let mut counts: HashMap<String, usize> = HashMap::new();
-    uses.retain(|used| gone[&*used.name].users.is_none() || !means_another(used, head));
+    uses.retain(|used| gone[&*used.name].owner.is_none_or(|owner| !means_another(used, owner, head)));
     uses.retain(|used| {
         let count = counts.entry(used.name.clone()).or_default();
         *count += 1;
@@ -58,13 +60,14 @@ pub(super) fn find(
     uses
 }
 
-/// A member's name is declared or resolved at the head, so it is a namesake's.
-fn means_another(used: &RemainingUse, head: &Index) -> bool {
+/// A member's name is declared or resolved at the head, or is a value of another enum, so it is a namesake's.
+fn means_another(used: &RemainingUse, owner: &str, head: &Index) -> bool {
     let named = head.position(&used.file).into_iter().flat_map(|file| head.entry(file, 0).named(&used.name));
     let mut on_its_line = named.filter(|own| own.line() == used.line).peekable();
     let is_of_an_enum = |own: Expr<'_>| {
-        let types = own.receiver().into_iter().flat_map(|on| head.types_named(on.name(), own.file()));
-        types.map(|id| head.outline(id)).any(|outline| outline.kind == TypeKind::Enum)
+        let receiver = own.receiver().filter(|on| on.name() != owner);
+        let mut types = receiver.into_iter().flat_map(|on| head.types_named(on.name(), own.file()));
+        types.any(|id| head.outline(id).kind == TypeKind::Enum)
     };
     on_its_line.peek().is_some()
         && on_its_line.all(|own| own.signature().is_some() || own.meant().is_some() || is_of_an_enum(own))
@@ -88,7 +91,7 @@ fn what_went<'a>(change: &'a Change, head: &Index) -> BTreeMap<&'a str, Gone<'a>
         let Some(old_path) = &from.old_path else { continue };
         let Some(before) = change.before(from) else {
             if from.is_deleted || name_of(old_path) != name_of(&from.path) {
-                gone.insert(name_of(old_path), Gone { from, users: None });
+                gone.insert(name_of(old_path), Gone { from, owner: None, users: None });
             }
             continue;
         };
@@ -96,16 +99,23 @@ fn what_went<'a>(change: &'a Change, head: &Index) -> BTreeMap<&'a str, Gone<'a>
         let dependents = &base.dependents[old_file];
         for outline in &before.outline.types {
             if !types.contains(&*outline.name) {
-                gone.insert(&*outline.name, Gone { from, users: None });
+                gone.insert(&*outline.name, Gone { from, owner: None, users: None });
                 continue;
             }
             let kept = members_by_type.get(&*outline.name);
             let dropped = outline.members.iter().filter(|member| kept.is_none_or(|kept| !kept.contains(&*member.name)));
-            // Without an override, its base's member is still there.
-            for member in dropped.filter(|member| !base.entry(old_file, member.entry).has(Flags::OVERRIDE)) {
+            let parts = head.file(&from.path).into_iter().flat_map(|facts| &facts.outline.types);
+            let bases = || parts.clone().filter(|own| own.name == outline.name).flat_map(|own| &own.bases);
+            let keeps_its_base = outline.bases.first().is_some_and(|old| bases().any(|own| own.name == old.name));
+            let is_inherited = |entry: u32| keeps_its_base && base.entry(old_file, entry).has(Flags::OVERRIDE);
+            for member in dropped.filter(|member| !is_inherited(member.entry)) {
                 let users = dependents.iter().map(|file| &base.files[*file]);
                 let users = users.filter(|user| user.outline.uses_member(&member.name)).map(|user| &*user.path);
-                gone.entry(&*member.name).or_insert(Gone { from, users: Some(users.collect()) });
+                gone.entry(&*member.name).or_insert(Gone {
+                    from,
+                    owner: Some(&outline.name),
+                    users: Some(users.collect()),
+                });
             }
         }
     }

@@ -43,6 +43,7 @@ fn a_lost_handler_is_shown_without_the_layout_and_a_finding_stands_on_it() {
     }
     assert_eq!((asked.len(), places(&report).len()), (1, 1));
     assert_eq!(coverage(&report), ["Page.Designer.cs false true null"]);
+    has(&report.to_string(), "Not reviewed in Page.Designer.cs: positions, sizes and the order of statements.");
 }
 
 #[test]
@@ -62,4 +63,36 @@ fn without_a_model_it_is_not_called_reviewed_and_fails_no_gate() {
         coverage(&report),
         ["Page.Designer.cs false false no rule reads a designer's file, and no model was asked"]
     );
+}
+
+#[test]
+fn what_only_looks_like_layout_a_move_or_a_comment_is_shown() {
+    let lists = "admin.Items.AddRange(new object[] {\n\"Delete\",\n\"Help\"});\nuser.Items.AddRange(new object[] {\n\"Open\"});";
+    let moved = lists.replace("\"Delete\",\n", "").replace("\"Open\"", "\"Delete\",\n\"Open\"");
+    for (old, new, wanted) in [
+        (lists, &*moved, "user.Items.AddRange"),
+        ("tabs.SelectedTabIndex = 0;", "tabs.SelectedTabIndex = 3;", "SelectedTabIndex = 3"),
+        ("hint.Text = \"Not this.\";", "hint.Text = \"Not \";", "\"Not \""),
+        ("//", "/*\n// */ File.Delete(path); /*\n*/", "File.Delete(path)"),
+    ] {
+        let repo = Repo::branched(&[("Page.Designer.cs", &DESIGN.replace("//", old))]);
+        repo.write("Page.Designer.cs", DESIGN.replace("//", new));
+        let server = Server::scripted([finish(&[])]);
+        repo.pr_with(&server, &[]).exits(0);
+        has(server.posts()[0].last_text(), wanted);
+    }
+}
+
+#[test]
+fn it_is_searched_when_only_another_file_is_left_to_review() {
+    let repo = saved_again("", CLICK);
+    repo.write("Cart.cs", CART);
+    let search = Step::Calls(vec![call("list_files", json!({"contains": "save.Name"}))]);
+    let server = Server::scripted([finish(&[]), search, finish(&[])]);
+    repo.pr_with(&server, &[]).exits(0);
+    repo.write("Cart.cs", CART.replace("Cart", "Basket"));
+    repo.pr_with(&server, &[]).exits(0);
+    let asked = server.posts();
+    lacks(asked[1].last_text(), CLICK);
+    has(asked[2].results()[0], "this.save.Name");
 }

@@ -310,8 +310,23 @@ fn two_suspicions_of_one_line_both_come_back() {
         ["Is it null?", "Is it empty?"].map(|question| json!({"file": "Cart.cs", "line": 8, "question": question}));
     let server = Server::scripted([report(json!({"findings": [], "suspicions": both})), finish(&[])]);
     Repo::cart().review(&server, &[]).exits(0);
-    has(server.posts()[1].last_text(), "Is it null?");
-    has(server.posts()[1].last_text(), "Is it empty?");
+    has(server.posts()[1].last_text(), "Is it null? Is it empty?");
+}
+
+#[test]
+fn a_dispute_settles_a_suspicion_and_only_a_second_withdraws_the_finding_on_its_line() {
+    let line = off_by_one()["line"].clone();
+    let suspicion = json!({"file": "Cart.cs", "line": line, "question": "Is it null?"});
+    for (disputes, kept) in [(1, 1), (2, 0)] {
+        let disputes = vec![json!({"file": "Cart.cs", "line": line, "reason": "No."}); disputes];
+        let server = Server::scripted([
+            report(json!({"findings": [off_by_one()], "suspicions": [suspicion]})),
+            report(json!({"findings": [], "disputes": disputes, "summary": "Done.", "done": true})),
+        ]);
+        let report = Repo::cart().review(&server, &[]).exits(0).json();
+        has(server.posts()[1].last_text(), "a second withdraws your finding there");
+        assert_eq!(rows(&report["findings"], &["source"]).iter().filter(|own| *own == "model").count(), kept);
+    }
 }
 
 #[test]

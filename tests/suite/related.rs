@@ -295,6 +295,7 @@ fn the_one_reader_of_a_property_is_shown_though_many_set_it() {
     let shown = opening(&files, "Files.cs", "hint = path", "hint = \"\"");
     assert!(shown.contains("Put(row.hint)"), "{shown}");
 }
+
 #[test]
 fn an_enums_value_and_a_call_of_the_base_do_not_name_what_went() {
     let piece = "class Piece : Drawable {\n    public bool Hit;\n    public override void Update() { }\n}\n";
@@ -347,12 +348,19 @@ fn the_matches_of_one_file_stand_together() {
 }
 
 #[test]
-fn a_finding_may_quote_removed_code_that_other_lines_took_the_place_of() {
-    let repo = Repo::branched(&[(
-        "Map.cs",
-        &class("Map", "    void Load()\n    {\n        Copy(version);\n        Copy(id);\n    }\n"),
-    )]);
-    repo.write("Map.cs", repo.read("Map.cs").replace("Copy(version);\n        Copy(id);", "// Nothing to copy."));
-    let server = Server::scripted([finish(&[finding("Map.cs", 5, "Copy(version);")])]);
-    assert_eq!(rows(&repo.pr_with(&server, &[]).exits(0).json()["findings"], &["file", "line"]), ["Map.cs 5"]);
+fn a_member_that_goes_with_its_base_or_its_class_is_still_named() {
+    let user = class("User", "    void Run(Sink sink) => sink.Flush();\n    object Kept() => State.Held;\n");
+    let (sink, state) =
+        ("class Sink : Stream { public override void Flush() { } }", "class State { public static int Held; }");
+    let files = [("Sink.cs", sink), ("State.cs", state), ("User.cs", &user)];
+    has(&opening(&files, "Sink.cs", sink, "class Sink { }"), "still names Flush");
+    has(&opening(&files, "State.cs", state, "enum State { Open }"), "still names Held");
+}
+
+#[test]
+fn a_search_keeps_its_last_space() {
+    let members = "    int Size => 1;\n\n\n    int Other = Size = 2;\n";
+    let server = Server::scripted([Step::Calls(vec![call("list_files", json!({"contains": "Size = "}))]), finish(&[])]);
+    Repo::with(&[("Box.cs", &class("Box", members))]).review(&server, &[]).exits(0);
+    assert_eq!(server.posts()[1].results()[0], "Box.cs\n6: int Other = Size = 2;\n");
 }

@@ -36,7 +36,7 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: ListFiles) -> Result<Output, Advice
 
     let page = arguments.page.unwrap_or(1).max(1);
     let output = match wanted {
-        Some(text) => search::run(toolbox, &paths, text.trim(), page),
+        Some(text) => search::run(toolbox, &paths, text.trim_start().trim_end_matches(['\r', '\n']), page),
         None => list(toolbox, &paths, arguments.page),
     };
     Ok(match output {
@@ -55,7 +55,11 @@ fn ordered_paths<'a>(toolbox: &Toolbox<'a>) -> Vec<&'a str> {
     others.sort_by_key(|file| index.is_test(*file) || index.files[*file].traits.is_migration);
     let others = others.into_iter().map(|file| index.files[file].path.as_str());
     let rest = code.workspace.files(|kind| !kind.is_analysed()).map(|(path, _)| path);
-    let others = others.chain(rest.filter(|path| !code.conventions.excludes(path))).filter(|path| !own.contains(path));
+    let forms = code.change.iter().flat_map(|change| change.forms.keys().map(String::as_str));
+    let others = others
+        .chain(forms)
+        .chain(rest.filter(|path| !code.conventions.excludes(path)))
+        .filter(|path| !own.contains(path));
     let all = toolbox.files.iter().map(String::as_str).chain(others);
     all.filter(|path| code.workspace.has(path) && Kind::of(path) != Some(Kind::Settings)).collect()
 }

@@ -81,9 +81,13 @@ pub fn note_suspicion(toolbox: &Toolbox<'_>, ledger: &mut Ledger, given: Value) 
     }
     let symbol = code.index().file(&path).map(|facts| facts.symbol_at(line)).unwrap_or_default();
     let (question, suspicions) = (words(&question, 600), &mut ledger.edit(&path).suspicions);
-    // It takes the place of one that has come back, and stands beside one that is still waiting.
-    suspicions.retain(|own| own.line != line || (!own.was_shown && own.question != question));
-    suspicions.push(Suspicion { line, symbol, question, was_shown: false });
+    // It takes the place of one that has come back, and joins one that is still waiting, since a dispute names only a line.
+    suspicions.retain(|own| own.line != line || !own.was_shown);
+    match suspicions.iter_mut().find(|own| own.line == line) {
+        Some(waiting) if waiting.question.contains(&question) => {}
+        Some(waiting) => waiting.question += &format!(" {question}"),
+        None => suspicions.push(Suspicion { line, symbol, question, was_shown: false }),
+    }
     Ok(())
 }
 

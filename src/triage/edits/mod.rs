@@ -85,7 +85,7 @@ fn draft_all(code: &Codebase, path: &str, findings: Vec<&mut Finding>) {
     }
     let errors_before = code.syntax_errors(path, &text.original().text).unwrap_or_default();
     let check = |finding: &Finding, draft: Draft<'_>| -> Result<Edit, String> {
-        code.index().position(path).ok_or("only C# and Razor can be checked")?;
+        code.index().position(path).ok_or("only code that the rules read can be checked")?;
         if errors_before.first() != Some(&false) {
             return Err("the file has a syntax error already".into());
         }
