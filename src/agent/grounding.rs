@@ -54,7 +54,9 @@ fn after_removed_code(finding: &Finding, code: &Codebase, quotes: &[String]) -> 
         quotes.iter().any(|quote| quoted_lines(quote, rest).is_some())
     };
     // What a designer writes in a statement's place has mostly nothing to do with it.
-    let deletions = file.edits.iter().filter(|edit| edit.new.is_empty() || code.form(&file.path).is_some());
+    let (is_a_form, text) = (code.form(&file.path).is_some(), code.text(&file.path).ok()?);
+    let deletions =
+        file.edits.iter().filter(|edit| is_a_form || edit.new.clone().all(|line| text.line(line).trim().is_empty()));
     let mut nearby = deletions
         .map(|edit| (*file.touched_by(edit).start(), edit))
         .filter(|(line, _)| line.abs_diff(finding.line) <= NEARBY);

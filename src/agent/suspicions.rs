@@ -48,7 +48,7 @@ pub fn with_their_code(code: &Codebase, ledger: &Ledger, files: &[String], besid
         let in_view: Lines = in_view.map(|shown| shown.lines.clone()).collect();
         let holds_it = |own: &Shown| own.path == *path && own.lines.contains(&suspicion.line);
         let reach = if beside.diff.iter().any(holds_it) {
-            1
+            0
         } else if beside.looked_up.iter().any(|own| own.how == How::ToReview && holds_it(own)) {
             REACH_BESIDE_A_LOOK_UP
         } else {
@@ -82,7 +82,7 @@ fn around(code: &Codebase, ledger: &Ledger, path: &str, suspicion: &Suspicion, r
     };
     let shown = vec![Shown::new(path, line..=line, How::Suspected)];
     let mut excerpt = Excerpt { text: say("suspicion", values) + "\n", shown, is_cut: false };
-    if reach > 0 && in_view.first_missing(lines.clone()).is_none() {
+    if in_view.first_missing(lines.clone()).is_none() {
         return excerpt;
     }
     excerpt.shown.push(Shown::new(path, lines.clone(), How::AsContext));

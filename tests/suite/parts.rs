@@ -324,7 +324,7 @@ fn a_dispute_settles_a_suspicion_and_only_a_second_withdraws_the_finding_on_its_
             report(json!({"findings": [], "disputes": disputes, "summary": "Done.", "done": true})),
         ]);
         let report = Repo::cart().review(&server, &[]).exits(0).json();
-        has(server.posts()[1].last_text(), "a second withdraws your finding there");
+        has(server.posts()[1].last_text(), "dispute the line twice");
         assert_eq!(rows(&report["findings"], &["source"]).iter().filter(|own| *own == "model").count(), kept);
     }
 }

@@ -364,3 +364,32 @@ fn a_search_keeps_its_last_space() {
     Repo::with(&[("Box.cs", &class("Box", members))]).review(&server, &[]).exits(0);
     assert_eq!(server.posts()[1].results()[0], "Box.cs\n6: int Other = Size = 2;\n");
 }
+#[test]
+fn what_sets_an_inherited_property_without_a_dot_is_shown() {
+    let info =
+        class("Info", "    protected Version Release { get; set; }\n    public bool IsNew => Release > Old();\n");
+    let files = [("Info.cs", &*info), ("Full.cs", "class Full : Info\n{\n    void Load() => Release = Ask();\n}\n")];
+    has(
+        &opening(&files, "Info.cs", "Release > Old()", "Release.Major > 6"),
+        "@@ Full.Load sets Release (1 of 1 found)",
+    );
+}
+
+#[test]
+fn styles_texts_and_lists_of_libraries_can_be_searched_and_translations_and_data_cannot() {
+    let paths = ["site.css", "mail.liquid", "libman.json", "Texts.resx", "Texts.de.resx", "users.json", "lib/grid.css"];
+    let repo = Repo::branched(&paths.map(|path| (path, "wizard")));
+    repo.write("Cart.cs", CART);
+    let server = Server::scripted([Step::Calls(vec![call("list_files", json!({"contains": "wizard"}))]), finish(&[])]);
+    repo.pr_with(&server, &[]).exits(0);
+    let asked = server.posts();
+    assert_eq!(paths.map(|path| asked[1].results()[0].contains(path)), [true, true, true, true, false, false, false]);
+}
+
+#[test]
+fn a_finding_may_quote_removed_code_that_left_a_blank_line() {
+    let repo = Repo::branched(&[("Map.cs", &class("Map", "    void Load()\n    {\n        Copy(version);\n    }\n"))]);
+    repo.write("Map.cs", repo.read("Map.cs").replace("Copy(version);", ""));
+    let server = Server::scripted([finish(&[finding("Map.cs", 5, "Copy(version);")])]);
+    assert_eq!(rows(&repo.pr_with(&server, &[]).exits(0).json()["findings"], &["file", "line"]), ["Map.cs 5"]);
+}

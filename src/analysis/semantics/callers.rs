@@ -6,11 +6,11 @@ use rustc_hash::FxHashMap;
 
 use super::bodies::{Flags, Kind};
 use super::expr::{Expr, Place};
-use super::index::{Index, run_of};
+use super::index::{Index, TypeId, run_of};
 use super::outline::{TypeKind, name_key};
 use super::types::Type;
 
-/// How many types are searched for the overrides of one method.
+/// How many types are searched for the overrides or the uses of one member.
 const MAX_DERIVED: usize = 48;
 /// How many uses of a name are looked at to find those of one member.
 const SEARCHED_USES: usize = 200;
@@ -68,15 +68,19 @@ impl<'a> Expr<'a> {
         }
     }
 
-    /// Some uses of a field, a property or a method, those in its own type first.
+    /// Some uses of a field, a property or a method, those in its own type and its heirs first. Only there it needs no dot.
     pub fn member_uses(self) -> Vec<Self> {
         let (index, name, family) = (self.index, self.name(), [vec![self], self.overridden()].concat());
-        let mut near: Vec<usize> = self.owner().into_iter().flat_map(|id| index.parts(id)).map(|id| id.file).collect();
-        near.dedup();
-        let in_own_type = near.iter().flat_map(|file| index.entry(*file, 0).named(name));
+        let mut near: Vec<usize> = Vec::new();
+        for part in self.owner_and_heirs().into_iter().flat_map(|id| index.parts(id)) {
+            if !near.contains(&part.file) {
+                near.push(part.file);
+            }
+        }
+        let nearby = near.iter().flat_map(|file| index.entry(*file, 0).named(name));
         let elsewhere = index.uses_named(name).filter(|used| !near.contains(&used.file()));
         let is_use = |used: &Self| !self.contains(*used) && used.meant().is_some_and(|own| family.contains(&own));
-        in_own_type
+        nearby
             .chain(elsewhere)
             .take(SEARCHED_USES)
             .filter(is_use)
@@ -134,13 +138,7 @@ impl<'a> Expr<'a> {
 
     /// The members of the product that override or implement it.
     pub fn overrides(self) -> Vec<Self> {
-        let (index, mut types, mut next) = (self.index, Vec::from_iter(self.owner()), 0);
-        while let Some(base) = types.get(next).copied().filter(|_| self.is_overridable()) {
-            let derived =
-                index.derived_from(base).into_iter().filter(|own| !index.is_test(own.file) && !types.contains(own));
-            types.extend(derived.take(MAX_DERIVED.saturating_sub(types.len())).collect::<Vec<_>>());
-            next += 1;
-        }
+        let (index, types) = (self.index, if self.is_overridable() { self.owner_and_heirs() } else { Vec::new() });
         let parts = types.iter().skip(1).flat_map(|id| index.parts(*id));
         let namesakes = parts.flat_map(|id| {
             index.outline(id).members_named(self.name()).map(move |own| index.entry(id.file, own.entry))
@@ -153,6 +151,18 @@ impl<'a> Expr<'a> {
             found.extend(nearest.filter(|own| !found.contains(own)));
         }
         found
+    }
+
+    /// Its type, and then some of the product's types that derive from that.
+    fn owner_and_heirs(self) -> Vec<TypeId> {
+        let (index, mut types, mut next) = (self.index, Vec::from_iter(self.owner()), 0);
+        while let Some(base) = types.get(next).copied() {
+            let derived =
+                index.derived_from(base).into_iter().filter(|own| !index.is_test(own.file) && !types.contains(own));
+            types.extend(derived.take(MAX_DERIVED.saturating_sub(types.len())).collect::<Vec<_>>());
+            next += 1;
+        }
+        types
     }
 
     fn is_overridable(self) -> bool {

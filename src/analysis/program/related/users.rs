@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use super::{COMMON, Declared, Finder, Related, USERS, is_written, meant_by};
 use crate::analysis::flow::TABLE;
-use crate::analysis::semantics::{Expr, Flags, Kind, Type, TypeId};
+use crate::analysis::semantics::{Expr, Flags, Index, Kind, Type, TypeId};
 
 /// How many uses of a name are looked at to find those on one type.
 const NAMESAKES: usize = 2_000;
+const FEW: usize = 2;
 /// A user up to this many lines is shown whole, and of a longer one so many lines before and after the use.
 const SHORT_USER: u32 = 14;
 const AROUND_A_USE: (u32, u32) = (4, 5);
@@ -27,7 +28,10 @@ impl<'a> Finder<'a> {
     /// Where the `old` declaration of the base now has another type. A use that was left alone still compiles, as one in
     /// a text or a comparison does, and may now mean something else.
     pub(super) fn users_of_a_retyped(&mut self, old: Expr<'_>) {
-        let member = old.signature().and_then(|own| self.at_head(old.index, own));
+        // Of overloads, it is not known which became which.
+        let is_alone = |index: &Index, (id, own): Declared<'_>| index.outline(id).members_named(&own.name).count() == 1;
+        let before = old.signature().filter(|own| is_alone(old.index, *own));
+        let member = before.and_then(|own| self.at_head(old.index, own)).filter(|own| is_alone(self.index, *own));
         let Some((was, now)) = old.written().zip(member.map(|own| self.entry(own))) else { return };
         if now.written().is_none_or(|is| is.name == was.name) || now.parameters().count() != old.parameters().count() {
             return;
@@ -144,6 +148,12 @@ impl<'a> Finder<'a> {
                 false => line.saturating_sub(before).max(user.start_line)..=(line + after).min(*user.span().end()),
             });
             let why = format!("{} {verb} {name} (1 of {count} found)", facts.symbol_at(*line));
+            // Where a value comes from decides more often than one of its many readers does.
+            let rank = match verb {
+                "sets" if count <= FEW || (*file == self.file && count <= USERS) => rank - 1,
+                "uses" if count > USERS || (*file != self.file && count > FEW) => rank + 2,
+                _ => rank,
+            };
             self.found.push(Related { file: *file, lines: around, why, rank: rank + position / 2 });
         }
     }
