@@ -21,7 +21,7 @@ use crate::text::{clip, printable, some_of};
 /// The most of a diff, and of related code, that one conversation opens with. Attention thins out
 /// over a longer diff, and every turn pays for both again.
 const DIFF_WEIGHT: u64 = 14_000;
-const RELATED_WEIGHT: u64 = 2_100;
+const RELATED_WEIGHT: u64 = 2_400;
 const SUSPECTED_WEIGHT: u64 = 4_000;
 /// A diff up to this weight is shown again beside the model's look-ups, which it has to be held against.
 const REPEATED_WEIGHT: u64 = 1_200;
