@@ -118,10 +118,11 @@ impl Agenda for ChangeAgenda<'_> {
         let elsewhere = elsewhere.chain(self.change.passed_over.iter().map(|other| other.path.clone()));
 
         let length = (room / 6).min(1_500) as usize;
+        // A conversation without new lines needs only a reminder of the intent.
+        let of_the_description = if part.text.is_empty() { length / 4 } else { length };
         let values = context! {
             title => printable(&clip(&self.change.title, 200)),
-            // A conversation without new lines needs only a reminder of the intent.
-            description => printable(&clip(&self.change.description, if part.text.is_empty() { length / 4 } else { length })),
+            description => printable(&clip(&self.change.description, of_the_description)),
             elsewhere => printable(&clip(&some_of(elsewhere, 12), length)),
             more => part.is_cut,
             so_far => memory::so_far(ledger, (room / 8).min(2_000)),

@@ -18,6 +18,7 @@ const LINES_FOR_A_RANK: u32 = 16;
 /// How far a piece grows to hold a whole statement, or the last lines of its member.
 const STATEMENT_LINES: u32 = 8;
 const DOC_LINES: usize = 5;
+/// The rank of a bare declaration that has a doc.
 const DOCUMENTED: u32 = 3;
 const ALIKE: usize = 12;
 const ALIKE_FOR_A_RANK: u32 = 4;

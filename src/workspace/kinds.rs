@@ -9,7 +9,8 @@ pub enum Kind {
     Razor,
     /// Source that no rule reads: markup, SQL, scripts, containers and pipelines.
     OtherSource,
-    /// A web page's or a plugin's own code, a template, or a list of texts or libraries. It is not reviewed, but may be the other side of what is.
+    /// A web page's or a plugin's own code, styles, templates and lists of libraries. It is not reviewed, but may be
+    /// the other side of what is.
     Client,
     Project,
     /// Its values may be secrets of any shape, so a model sees none of them.
@@ -29,9 +30,7 @@ impl Kind {
             "xaml" | "axaml" | "aspx" | "ascx" | "master" | "proto" | "sql" => Self::OtherSource,
             "sh" | "bash" | "ps1" | "psm1" | "cmd" | "bat" | "cake" | "csx" | "bicep" | "tf" => Self::OtherSource,
             "js" | "jsx" | "ts" | "tsx" | "vue" | "svelte" | "py" if !is_vendored(path, stem) => Self::Client,
-            "css" | "scss" | "html" | "liquid" | "hbs" if !is_vendored(path, stem) => Self::Client,
-            // One with a culture in its name is a translation.
-            "resx" if !stem.contains('.') => Self::Client,
+            "css" | "scss" | "liquid" | "hbs" if !is_vendored(path, stem) => Self::Client,
             "json" if ["libman", "package"].contains(&stem) => Self::Client,
             "yml" | "yaml" if is_pipeline(path, stem) => Self::OtherSource,
             "csproj" | "props" | "targets" | "sln" | "slnx" | "slnf" | "shproj" | "projitems" | "nuspec" => {

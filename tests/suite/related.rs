@@ -376,14 +376,14 @@ fn what_sets_an_inherited_property_without_a_dot_is_shown() {
 }
 
 #[test]
-fn styles_texts_and_lists_of_libraries_can_be_searched_and_translations_and_data_cannot() {
-    let paths = ["site.css", "mail.liquid", "libman.json", "Texts.resx", "Texts.de.resx", "users.json", "lib/grid.css"];
+fn styles_templates_and_lists_of_libraries_can_be_searched_and_resources_and_data_cannot() {
+    let paths = ["site.css", "mail.liquid", "libman.json", "Keys.resx", "users.json", "lib/grid.css"];
     let repo = Repo::branched(&paths.map(|path| (path, "wizard")));
     repo.write("Cart.cs", CART);
     let server = Server::scripted([Step::Calls(vec![call("list_files", json!({"contains": "wizard"}))]), finish(&[])]);
     repo.pr_with(&server, &[]).exits(0);
     let asked = server.posts();
-    assert_eq!(paths.map(|path| asked[1].results()[0].contains(path)), [true, true, true, true, false, false, false]);
+    assert_eq!(paths.map(|path| asked[1].results()[0].contains(path)), [true, true, true, false, false, false]);
 }
 
 #[test]

@@ -10,6 +10,17 @@ fn told(files: &[(&str, &str)], window: u64) -> (String, Value) {
 }
 
 #[test]
+fn two_projects_of_one_name_are_described_once() {
+    let project = "<Project><PropertyGroup><TargetFramework>net8.0</TargetFramework></PropertyGroup></Project>";
+    let (repo, server) =
+        (Repo::branched(&[("A/Shop.csproj", project), ("B/Shop.csproj", project)]), Server::scripted([finish(&[])]));
+    repo.write("A/Cart.cs", CART);
+    repo.write("B/Till.cs", "class Till { }");
+    repo.pr_with(&server, &[]).exits(0);
+    assert_eq!(server.posts()[0].text().matches("Project Shop: net8.0").count(), 1);
+}
+
+#[test]
 fn rules_arrive_whole_in_any_form_and_language() {
     let long = "Keep each amount a decimal until it is shown. ".repeat(20) + "Then round it once.";
     let agents = format!(

@@ -81,7 +81,7 @@ pub fn note_suspicion(toolbox: &Toolbox<'_>, ledger: &mut Ledger, given: Value) 
     }
     let symbol = code.index().file(&path).map(|facts| facts.symbol_at(line)).unwrap_or_default();
     let (question, suspicions) = (words(&question, 600), &mut ledger.edit(&path).suspicions);
-    // It takes the place of one that has come back, and joins one that is still waiting, since a dispute names only a line.
+    // It takes the place of one that has come back. It joins one that is still waiting: a dispute names only a line.
     suspicions.retain(|own| own.line != line || !own.was_shown);
     match suspicions.iter_mut().find(|own| own.line == line) {
         Some(waiting) if waiting.question.contains(&question) => {}

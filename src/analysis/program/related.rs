@@ -190,7 +190,7 @@ impl<'a> Finder<'a> {
     fn body(&mut self, member: Declared<'a>, why: &str, rank: u32) {
         let owner = self.index.outline(member.0);
         let implementations = self.overrides(member);
-        // What most of the code base uses, such as a logger, holds few surprises.
+        // What most of the code base calls, such as a logger, holds few surprises. A getter is taken for a field, and may.
         let is_everywhere = self.index.dependents[member.0.file].len() > 60 && member.0.file != self.file;
         let rank = rank + 2 * u32::from(is_everywhere && member.1.parameters.is_some());
         if owner.kind != TypeKind::Interface || implementations.len() != 1 {

@@ -68,7 +68,7 @@ impl<'a> Expr<'a> {
         }
     }
 
-    /// Some uses of a field, a property or a method, those in its own type and its heirs first. Only there it needs no dot.
+    /// Some uses of a field, a property or a method, first those in its type and its heirs, where it needs no dot.
     pub fn member_uses(self) -> Vec<Self> {
         let (index, name, family) = (self.index, self.name(), [vec![self], self.overridden()].concat());
         let mut near: Vec<usize> = Vec::new();

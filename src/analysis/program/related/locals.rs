@@ -7,6 +7,8 @@ use crate::analysis::semantics::{Expr, Kind};
 
 /// Of a longer member, the start says little about a change in its middle.
 const WHOLE: u32 = 70;
+/// How many locals are followed each way.
+const LOCALS: usize = 12;
 /// How many places are kept for one local, and the lines before and after each.
 const PLACES: usize = 3;
 const AROUND: (u32, u32) = (2, 4);
@@ -32,19 +34,17 @@ impl<'a> Finder<'a> {
         if length(&(member.1.start_line..=member.1.end_line)) <= WHOLE {
             return self.add_member(member, "the rest of the changed member", 3);
         }
-        let (mut read, mut decided, mut exits) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut read, mut decided, mut guarded) = (Vec::new(), Vec::new(), None::<Expr<'a>>);
         for own in self.entry(member).subtree() {
             let is_touched = touched.contains(&own.line());
             // An early exit decides whether the rest of its block is run.
-            if is_touched && own.is(Kind::If) && own.child(1).is_some_and(Expr::exits) {
-                exits.extend(own.parent());
-            }
-            exits.retain(|block: &Expr<'a>| block.contains(own));
+            let is_an_exit = is_touched && own.is(Kind::If) && own.child(1).is_some_and(Expr::exits);
+            guarded = guarded.filter(|block| block.contains(own)).or(own.parent().filter(|_| is_an_exit));
             let Some(local) = own.of_kind(Kind::Variable).or_else(|| own.declaration()) else { continue };
             let is_decided =
-                if own == local { is_touched } else { own.is_changed() && (is_touched || !exits.is_empty()) };
+                if own == local { is_touched } else { own.is_changed() && (is_touched || guarded.is_some()) };
             let list = if is_decided { &mut decided } else { &mut read };
-            if (is_decided || is_touched) && list.len() < USERS * 2 && !list.iter().any(|(known, _)| *known == local) {
+            if (is_decided || is_touched) && list.len() < LOCALS && !list.iter().any(|(known, _)| *known == local) {
                 list.push((local, own));
             }
         }

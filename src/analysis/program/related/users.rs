@@ -8,6 +8,7 @@ use crate::analysis::semantics::{Expr, Flags, Index, Kind, Type, TypeId};
 
 /// How many uses of a name are looked at to find those on one type.
 const NAMESAKES: usize = 2_000;
+/// So many users or fewer each tell much.
 const FEW: usize = 2;
 /// A user up to this many lines is shown whole, and of a longer one so many lines before and after the use.
 const SHORT_USER: u32 = 14;
