@@ -71,7 +71,7 @@ impl Survey {
             base,
             replaced,
             is_trusted,
-            caveats: caveats(&touched, &forms),
+            caveats: caveats(&touched),
             forms,
             ..Change::default()
         };
@@ -245,19 +245,14 @@ fn passed_over(
     others
 }
 
-fn caveats(touched: &BTreeSet<String>, forms: &BTreeMap<String, FormChange>) -> Vec<String> {
+fn caveats(touched: &BTreeSet<String>) -> Vec<String> {
     let settings: Vec<&String> =
         touched.iter().filter(|path| ["sterling.toml", ".editorconfig"].contains(&name_of(path))).collect();
-    let mut caveats = Vec::new();
     if touched.is_empty() {
-        caveats.push("The change holds no edit.".into());
+        vec!["The change holds no edit.".into()]
+    } else if settings.is_empty() {
+        Vec::new()
+    } else {
+        vec![format!("The change edits {}, but the base's settings count.", some_of(&settings, 3))]
     }
-    if !settings.is_empty() {
-        caveats.push(format!("The change edits {}, but the base's settings count.", some_of(&settings, 3)));
-    }
-    if !forms.is_empty() {
-        let names = some_of(forms.keys(), 3);
-        caveats.push(format!("Not reviewed in {names}: positions, sizes and the order of statements."));
-    }
-    caveats
 }

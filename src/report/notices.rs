@@ -37,6 +37,11 @@ pub fn all(code: &Codebase, model: &ModelPart, coverage: &Coverage, about_the_to
     }
     if let Some(change) = &code.change {
         notices.extend(about_what_nothing_looked_at(coverage));
+        let forms = change.forms.keys().filter(|path| coverage.files.get(*path).is_some_and(|file| file.read > 0));
+        let forms = Some(some_of(forms, 3)).filter(|names| !names.is_empty());
+        notices.extend(
+            forms.map(|names| format!("Not reviewed in {names}: positions, sizes and the order of statements.")),
+        );
         notices.extend(change.caveats.clone());
     }
     notices.extend(about_the_tools);

@@ -59,6 +59,7 @@ fn it_stays_generated_where_only_the_layout_changed_or_the_team_says_so() {
 #[test]
 fn without_a_model_it_is_not_called_reviewed_and_fails_no_gate() {
     let report = saved_again("", CLICK).pr(&["--base", "main", "--fail-on", "info"]).exits(0).json();
+    lacks(&report["notices"].to_string(), "positions");
     assert_eq!(
         coverage(&report),
         ["Page.Designer.cs false false no rule reads a designer's file, and no model was asked"]
