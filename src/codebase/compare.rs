@@ -207,8 +207,7 @@ fn take_forms(
     let is_generated = |file: &&ChangedFile| {
         skipped.binary_search(&Skipped::generated(&file.path)).is_ok() && conventions.generated(&file.path).is_none()
     };
-    let form =
-        |file: &ChangedFile| Some((file.path.clone(), FormChange::of(file, &workspace.read(&file.path).ok()?.text)?));
+    let form = |file: &ChangedFile| Some((file.path.clone(), FormChange::of(file, workspace)?));
     let forms: BTreeMap<String, FormChange> = files.iter().filter(is_generated).filter_map(form).collect();
     skipped.retain(|own| !forms.contains_key(&own.path));
     forms

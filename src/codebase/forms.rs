@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Lines;
-use crate::workspace::ChangedFile;
+use crate::workspace::{ChangedFile, Workspace};
 
 /// The statements that are new or gone. Each save moves many others, and rewrites positions and sizes.
 pub struct FormChange {
@@ -20,11 +20,12 @@ pub struct FormChange {
 
 impl FormChange {
     /// Nothing for other generated code, or where no statement is new or gone.
-    pub(super) fn of(file: &ChangedFile, after: &str) -> Option<Self> {
+    pub(super) fn of(file: &ChangedFile, head: &Workspace) -> Option<Self> {
         let is_a_form = file.path.to_ascii_lowercase().ends_with(".designer.cs")
             && file.before.contains("void InitializeComponent");
-        (is_a_form && !after.is_empty()).then_some(())?;
-        let (old, new) = (statements(&file.before), statements(after));
+        is_a_form.then_some(())?;
+        let after = head.read(&file.path).ok().filter(|own| !own.text.is_empty())?.text;
+        let (old, new) = (statements(&file.before), statements(&after));
         // How many more times the head has a statement than the base.
         let mut gained: HashMap<&str, i32> = HashMap::new();
         new.iter().for_each(|(code, _)| *gained.entry(code).or_default() += 1);

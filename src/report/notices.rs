@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::agent::{Guidance, ModelPart, Review};
-use crate::codebase::{Codebase, DOCUMENTATION};
+use crate::codebase::{Change, Codebase, DOCUMENTATION};
 use crate::run::Stop;
 use crate::text::{count, some_of};
 use crate::triage::{Coverage, Look};
@@ -37,15 +37,18 @@ pub fn all(code: &Codebase, model: &ModelPart, coverage: &Coverage, about_the_to
     }
     if let Some(change) = &code.change {
         notices.extend(about_what_nothing_looked_at(coverage));
-        let forms = change.forms.keys().filter(|path| coverage.files.get(*path).is_some_and(|file| file.read > 0));
-        let forms = Some(some_of(forms, 3)).filter(|names| !names.is_empty());
-        notices.extend(
-            forms.map(|names| format!("Not reviewed in {names}: positions, sizes and the order of statements.")),
-        );
+        notices.extend(about_forms(change, coverage));
         notices.extend(change.caveats.clone());
     }
     notices.extend(about_the_tools);
     notices
+}
+
+/// What is left out of the designer files that a model has read.
+fn about_forms(change: &Change, coverage: &Coverage) -> Option<String> {
+    let read = change.forms.keys().filter(|path| coverage.files.get(*path).is_some_and(|file| file.read > 0));
+    let names = some_of(read, 3);
+    (!names.is_empty()).then(|| format!("Not reviewed in {names}: positions, sizes and the order of statements."))
 }
 
 fn about_the_reading(Review { ending, .. }: &Review, coverage: &Coverage) -> Option<String> {

@@ -116,7 +116,7 @@ impl<'a> Finder<'a> {
         for id in self.index.types_in(self.file) {
             let members = self.index.outline(id).members.iter();
             for member in members.filter(|member| lines.range(member.start_line..=member.end_line).next().is_some()) {
-                self.rest_of((id, member), lines);
+                self.rest_of((id, member));
                 self.users((id, member), 2);
                 self.helpers_of((id, member), lines);
                 self.relatives((id, member));

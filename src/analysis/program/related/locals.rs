@@ -1,7 +1,5 @@
 //! What a change has to do with the rest of its own member, by way of the locals.
 
-use std::collections::BTreeSet;
-
 use super::{Declared, Finder, NEAR, Related, USERS, length, meant_by};
 use crate::analysis::semantics::{Expr, Kind};
 
@@ -29,14 +27,14 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// Of a long member, what gives the `touched` lines their values, and what takes up the values that they decide.
-    pub(super) fn rest_of(&mut self, member: Declared<'a>, touched: &BTreeSet<u32>) {
+    /// Of a long member, what gives the touched lines their values, and what takes up the values that they decide.
+    pub(super) fn rest_of(&mut self, member: Declared<'a>) {
         if length(&(member.1.start_line..=member.1.end_line)) <= WHOLE {
             return self.add_member(member, "the rest of the changed member", 3);
         }
         let (mut read, mut decided, mut guarded) = (Vec::new(), Vec::new(), None::<Expr<'a>>);
         for own in self.entry(member).subtree() {
-            let is_touched = touched.contains(&own.line());
+            let is_touched = self.touched.contains(&own.line());
             // An early exit decides whether the rest of its block is run.
             let is_an_exit = is_touched && own.is(Kind::If) && own.child(1).is_some_and(Expr::exits);
             guarded = guarded.filter(|block| block.contains(own)).or(own.parent().filter(|_| is_an_exit));
@@ -50,23 +48,17 @@ impl<'a> Finder<'a> {
         }
         for (local, at) in decided {
             let later = local.uses().filter(|used| at.precedes(*used) && !used.is_changed());
-            self.add_places(member, later, touched, &format!("later uses {}", local.name()));
+            self.add_places(member, later, &format!("later uses {}", local.name()));
         }
         for (local, at) in read {
             let earlier = local.uses().rev().filter(|used| used.precedes(at) && used.is_changed());
-            self.add_places(member, earlier.chain([local]), touched, &format!("gives {} its value", local.name()));
+            self.add_places(member, earlier.chain([local]), &format!("gives {} its value", local.name()));
         }
     }
 
-    fn add_places(
-        &mut self,
-        (_, member): Declared<'a>,
-        places: impl Iterator<Item = Expr<'a>>,
-        touched: &BTreeSet<u32>,
-        why: &str,
-    ) {
+    fn add_places(&mut self, (_, member): Declared<'a>, places: impl Iterator<Item = Expr<'a>>, why: &str) {
         // The diff shows what is near.
-        let is_far = |line: &u32| touched.range(line.saturating_sub(NEAR)..=line + NEAR).next().is_none();
+        let is_far = |line: &u32| self.touched.range(line.saturating_sub(NEAR)..=line + NEAR).next().is_none();
         for (rank, line) in (1..).zip(places.map(Expr::line).filter(is_far).take(PLACES)) {
             let lines = line.saturating_sub(AROUND.0).max(member.start_line)..=(line + AROUND.1).min(member.end_line);
             self.found.push(Related { file: self.file, lines, why: format!("{} {why}", member.name), rank });
