@@ -11,18 +11,23 @@ use super::agenda::{Agenda, Carried, Opening};
 use super::diff::diff;
 use super::ledger::Ledger;
 use super::prompts::say;
-use super::shown::{Excerpt, How};
-use super::{memory, related, suspicions};
+use super::second_reading::SecondReading;
+use super::shown::{Excerpt, How, Shown};
+use super::{earlier_fixes, memory, related, suspicions};
 use crate::codebase::{Assessment, Change, Codebase};
 use crate::model::{Room, Session, weight};
 use crate::run::Stop;
 use crate::text::{clip, printable, some_of};
 
-/// The most of a diff, and of related code, that one conversation opens with. Attention thins out
-/// over a longer diff, and every turn pays for both again.
+/// The most of a diff that one conversation opens with. Attention thins out over a longer one.
 const DIFF_WEIGHT: u64 = 14_000;
-const RELATED_WEIGHT: u64 = 2_400;
+/// Related code is a guess, and the model's own look-ups are better ones. So it gets this much or a quarter of
+/// the diff's weight, and more only in a second reading.
+const RELATED_WEIGHT: u64 = 1_200;
+const MORE_RELATED_WEIGHT: u64 = 4_500;
+/// The most for the code of the model's suspicions, and for its users.
 const SUSPECTED_WEIGHT: u64 = 4_000;
+const USERS_WEIGHT: u64 = 900;
 /// A diff up to this weight is shown again beside the model's look-ups, which it has to be held against.
 const REPEATED_WEIGHT: u64 = 1_200;
 /// For finding that related code. Only contrived source takes as long.
@@ -35,6 +40,7 @@ pub struct ChangeAgenda<'a> {
     pub change: &'a Change,
     pub system: &'a str,
     pub files: Vec<String>,
+    pub second_reading: &'a SecondReading<'a>,
 }
 
 impl ChangeAgenda<'_> {
@@ -82,9 +88,21 @@ impl ChangeAgenda<'_> {
         let mut suspected: Vec<&String> = suspicions::waiting(ledger, &self.files).map(|(path, _)| path).collect();
         suspected.dedup();
         let mut whole = diff_of(self.files.iter().collect()).or_else(|| diff_of(suspected))?;
-        whole.shown.retain(|shown| shown.how != How::Removed);
-        whole.shown.iter_mut().for_each(|shown| shown.how = How::AsContext);
+        whole.relabel(How::AsContext);
         Some(whole)
+    }
+
+    /// A small window has no room for a diff that is long enough.
+    fn is_due_a_second_reading(&self, ledger: &Ledger) -> bool {
+        self.second_reading.is_due(ledger, &self.files, (self.session.window() / 4).min(DIFF_WEIGHT))
+    }
+
+    /// Some of the changed files that are not in this diff.
+    fn others_than(&self, diff: &[Shown]) -> String {
+        let in_view: HashSet<&str> = diff.iter().map(|shown| &*shown.path).collect();
+        let others = self.change.files.iter().filter(|file| !in_view.contains(&*file.path));
+        let others = others.map(|file| format!("{}{}", file.path, if file.is_deleted { " (deleted)" } else { "" }));
+        some_of(others.chain(self.change.passed_over.iter().map(|other| other.path.clone())), 12)
     }
 }
 
@@ -99,40 +117,53 @@ impl Agenda for ChangeAgenda<'_> {
 
     fn opening(&self, ledger: &Ledger, room: u64, carried: &Carried<'_>) -> Opening {
         let has_questions = carried.weight > 0 || suspicions::waiting(ledger, &self.files).next().is_some();
+        let is_second = !has_questions && self.has_read_all(ledger) && self.is_due_a_second_reading(ledger);
         let again = has_questions.then(|| self.once_more(ledger, room / 4)).flatten().unwrap_or_default();
         let beside = suspicions::Beside { looked_up: carried.shown, diff: &again.shown };
         let for_suspected = (room / 4).min(SUSPECTED_WEIGHT);
         let suspected = suspicions::with_their_code(self.code, ledger, &self.files, beside, for_suspected);
         let room = room.saturating_sub(weight(&suspected.text) + weight(&again.text));
-        let part = self.next_part(ledger, (room / 2).min(DIFF_WEIGHT));
-        let for_related = if room < 2_000 { room / 10 } else { (room / 5).min(RELATED_WEIGHT) };
+        let for_diff = (room / 2).min(DIFF_WEIGHT);
+        let mut part = match is_second {
+            true => self.second_reading.begin(ledger, &self.files, for_diff),
+            false => self.next_part(ledger, for_diff),
+        };
+
+        let most_related = if is_second { MORE_RELATED_WEIGHT } else { RELATED_WEIGHT.max(weight(&part.text) / 4) };
+        let for_related = if room < 2_000 { room / 10 } else { (room / 5).min(most_related) };
+        let has_room_for_hints = for_related > 1_000;
         let deadline = self.session.budget.deadline(false).into_iter().fold(Instant::now() + SEARCH_TIME, Instant::min);
         let is_stopped = || self.session.cancel.is_cancelled() || Instant::now() > deadline;
-        let (related, pointers) =
+        let (mut related, pointers) =
             related::to_a_change(self.code, self.change, &part.shown, Room(for_related), &is_stopped);
-        let in_view_paths: HashSet<&str> =
-            part.shown.iter().chain(&again.shown).chain(&suspected.shown).map(|shown| &*shown.path).collect();
-        let elsewhere = self.change.files.iter().filter(|file| !in_view_paths.contains(&*file.path));
-        let elsewhere =
-            elsewhere.map(|file| format!("{}{}", file.path, if file.is_deleted { " (deleted)" } else { "" }));
-        let elsewhere = elsewhere.chain(self.change.passed_over.iter().map(|other| other.path.clone()));
+        let in_view = [carried.shown, &again.shown, &suspected.shown, &part.shown, &related.shown].concat();
+        related.append(related::to_suspicions(self.code, ledger, &in_view, Room((room / 10).min(USERS_WEIGHT))));
+        let fixes =
+            has_room_for_hints.then(|| earlier_fixes::rewritten_by(self.code, self.change, &part.shown, &is_stopped));
 
         let length = (room / 6).min(1_500) as usize;
-        // A conversation without new lines needs only a reminder of the intent.
-        let of_the_description = if part.text.is_empty() { length / 4 } else { length };
+        // A conversation without a diff needs only a reminder of the intent.
+        let (description, elsewhere) = match part.text.is_empty() {
+            true => (clip(&self.change.description, length / 6), String::new()),
+            false => (clip(&self.change.description, length), self.others_than(&part.shown)),
+        };
+        if is_second {
+            part.relabel(How::Again);
+        }
         let values = context! {
             title => printable(&clip(&self.change.title, 200)),
-            description => printable(&clip(&self.change.description, of_the_description)),
-            elsewhere => printable(&clip(&some_of(elsewhere, 12), length)),
+            description => printable(&description),
+            elsewhere => printable(&clip(&elsewhere, length)),
             more => part.is_cut,
-            so_far => memory::so_far(ledger, (room / 8).min(2_000)),
+            so_far => memory::so_far(ledger, is_second, (room / 8).min(2_000)),
             open => memory::open_findings(ledger, &self.files, &self.files, room / 8),
             suspected => suspected.text,
             carried => carried.weight > 0,
             diff => part.text,
             again => again.text,
             related => related.text,
-            pointers => if for_related > 1_000 { pointers } else { Vec::new() },
+            pointers => has_room_for_hints.then_some(pointers),
+            fixes, is_second,
         };
         let shown = [again.shown, suspected.shown, part.shown, related.shown].concat();
         Opening { text: say("change_opening", values), shown, sums_up: false }
@@ -146,8 +177,8 @@ impl Agenda for ChangeAgenda<'_> {
         None
     }
 
-    fn is_ended_by(&self, is_done: bool, _: bool) -> bool {
-        is_done
+    fn is_ended_by(&self, ledger: &Ledger, is_done: bool, _: bool) -> bool {
+        is_done && !self.is_due_a_second_reading(ledger)
     }
 
     fn has_read_all(&self, ledger: &Ledger) -> bool {

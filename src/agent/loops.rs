@@ -10,6 +10,7 @@ use super::ledger::Ledger;
 use super::main_loop::{Agent, Ending};
 use super::pace::Pace;
 use super::second_look::{Look, SecondLook};
+use super::second_reading::SecondReading;
 use super::shared_ledger::SharedLedger;
 use super::{earlier_pushes, shares, suspicions};
 use crate::codebase::{Assessment, Codebase};
@@ -49,6 +50,7 @@ pub async fn drive(
     }
     earlier_pushes::recall(&mut ledger.lock(), code, &assessment.said, &unread);
     let second_look = &SecondLook::new(code, assessment, !connected.limits.no_second_look);
+    let second_reading = &SecondReading::new(code, assessment, !connected.limits.no_second_look);
     let was_final = std::mem::take(&mut ledger.lock().opinion_is_final);
 
     // What was said of an earlier push is not said of this one.
@@ -67,7 +69,7 @@ pub async fn drive(
         None if unread.is_empty() && was_final && !has_more_to_settle() => Ending::FINISHED,
         Some(change) => {
             let system = &ChangeAgenda::system_prompt(session, &brief);
-            let whole = &ChangeAgenda { session, code, assessment, change, system, files: unread };
+            let whole = &ChangeAgenda { session, code, assessment, change, system, files: unread, second_reading };
             read_change(Agent { session, code, assessment, ledger, agenda: whole, may_hand_over }, whole, jobs).await
         }
         None => {
@@ -85,7 +87,7 @@ pub async fn drive(
     ledger.lock().opinion_is_final = ending.is_complete && !is_lost;
     ledger.save(code);
     let ledger = std::mem::take(&mut *ledger.lock());
-    let second_looks = second_look.account(&ledger);
+    let second_looks = second_look.account(&ledger).into_iter().chain(second_reading.account(&ledger)).collect();
     Ok(Driven { ledger, ending, second_looks, notice: left_out })
 }
 

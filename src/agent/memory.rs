@@ -18,12 +18,12 @@ const FINDING: u64 = 110;
 /// More of one rule's findings tell nothing new.
 const OF_ONE_RULE: usize = 8;
 
-/// The model's notes, the newest that fit, and the gravest of its findings.
-pub fn so_far(ledger: &Ledger, room: u64) -> String {
+/// The model's notes, the newest that fit, and the gravest of its findings. It needs those `at_length` to tell a new one from them.
+pub fn so_far(ledger: &Ledger, at_length: bool, room: u64) -> String {
     let mut top: Vec<&Finding> = ledger.files.values().flat_map(|file| &file.findings).collect();
     top.sort_by_key(|finding| Reverse(finding.severity));
-    let mut left = Room(room / 2);
-    let top: Vec<String> = top.into_iter().map(|own| in_short(own, 240)).take_while(|own| left.take(own)).collect();
+    let (mut left, length) = if at_length { (Room(room), 500) } else { (Room(room / 2), 200) };
+    let top: Vec<String> = top.into_iter().map(|own| in_short(own, length)).take_while(|own| left.take(own)).collect();
     let (notes, older) = notes(ledger, room / 2);
     say("so_far", context! { top, findings => ledger.findings().count(), notes, older })
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use super::alike::{self, Alike};
+use super::ledger::Ledger;
 use super::mentions::mentions;
 use super::shown::{Excerpt, GAP, How, Shown, dedent, margin_of, numbered};
 use crate::analysis::program::related::{BARE, FOR_A_TEST, Finder, Related, called_by, length};
@@ -23,7 +24,7 @@ const DOCUMENTED: u32 = 3;
 const ALIKE: usize = 12;
 const ALIKE_FOR_A_RANK: u32 = 4;
 const REMAINING_USES: usize = 3;
-const POINTERS: usize = 4;
+const POINTERS: usize = 3;
 
 struct Piece<'a> {
     path: &'a str,
@@ -50,6 +51,25 @@ pub fn to_a_change(
     pieces.extend(bearing_on(code, change, &in_view, is_stopped));
     pieces.extend(still_named);
     choose(code, pieces, in_view, room)
+}
+
+/// The users of the members in which the model suspects a line, unless it has been shown them.
+pub fn to_suspicions(code: &Codebase, ledger: &Ledger, in_view: &[Shown], room: Room) -> Excerpt {
+    let mut finder = Finder::new(&code.program);
+    for Shown { path, lines, .. } in in_view.iter().filter(|shown| shown.how == How::Suspected) {
+        if let Some(file) = code.index().position(path).filter(|file| !code.index().is_test(*file)) {
+            finder.add_users_at(file, *lines.start());
+        }
+    }
+    let mut users = finder.finish();
+    users.sort_by_key(|own| own.rank);
+    let seen = by_file(in_view);
+    let is_new = |Piece { path, lines, .. }: &Piece<'_>| {
+        let earlier = ledger.files.get(*path).map(|file| &file.shown);
+        !earlier.into_iter().chain(seen.get(path)).any(|own| own.contains(lines.start().midpoint(*lines.end())))
+    };
+    let pieces = users.into_iter().map(|own| Piece::of(code, own)).filter(is_new).collect();
+    choose(code, pieces, seen, room).0
 }
 
 /// The docs that name a `part` of a directory, and the short members that it calls.
@@ -191,8 +211,7 @@ fn bearing_on<'a>(
         let (Some(file), Some(changed)) = (code.index().position(path), code.changed_file(path)) else { continue };
         let touched: BTreeSet<u32> = seen.ranges().flatten().filter(|line| changed.touches(*line)).collect();
         let is_removed = |old: u32| {
-            let edit = changed.edits.get(changed.edits.partition_point(|edit| edit.old.end <= old));
-            edit.is_some_and(|edit| edit.old.contains(&old) && touched.contains(changed.touched_by(edit).start()))
+            changed.edit_removing(old).is_some_and(|edit| touched.contains(changed.touched_by(edit).start()))
         };
         let base = &change.base.index;
         let before = changed.old_path.as_deref().and_then(|path| base.position(path)).map(|old| base.entry(old, 0));

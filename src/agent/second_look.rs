@@ -113,7 +113,7 @@ impl<'a> SecondLook<'a> {
     }
 }
 
-fn place(finding: &Finding) -> (String, u32) {
+pub fn place(finding: &Finding) -> (String, u32) {
     (finding.file.clone(), finding.line)
 }
 

@@ -139,4 +139,10 @@ impl Excerpt {
         self.text += &more.text;
         self.shown.extend(more.shown);
     }
+
+    /// For a diff that is not shown for the first time: its lines at the head count only in this way.
+    pub fn relabel(&mut self, how: How) {
+        self.shown.retain(|shown| shown.how != How::Removed);
+        self.shown.iter_mut().for_each(|shown| shown.how = how);
+    }
 }

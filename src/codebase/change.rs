@@ -17,6 +17,8 @@ pub struct Change {
     /// The paths that those files had at the base.
     pub old_paths: HashSet<String>,
     pub base: Program,
+    /// Its id, where the repository at hand has it.
+    pub base_commit: Option<String>,
     /// The files of the base's index that the change edits, renames or deletes.
     pub replaced: Vec<usize>,
     /// In file and line order.

@@ -32,7 +32,7 @@ struct Sides {
 
 impl Survey {
     pub fn change(&self, set: ChangeSet, is_trusted: bool) -> Result<Codebase> {
-        let ChangeSet { title, description, head: workspace, mut files, touched, .. } = set;
+        let ChangeSet { title, description, head: workspace, mut files, touched, base_commit, .. } = set;
         let conventions = load_conventions(&workspace)?;
         let (included, excluded) = (Globs::new(&self.scope.include)?, Globs::new(&self.scope.exclude)?);
         let is_wanted = |path: &str| workspace.in_focus(path) && (included.is_empty() || included.matches(path));
@@ -69,6 +69,7 @@ impl Survey {
             old_paths: files.iter().filter_map(|file| file.old_path.clone()).collect(),
             files,
             base,
+            base_commit,
             replaced,
             is_trusted,
             caveats: caveats(&touched),

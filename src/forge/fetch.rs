@@ -45,6 +45,7 @@ pub async fn fetch(forge: &impl Forge, pull: &Pull, local: &Path) -> Result<Chan
         change.head.skipped.push(Skipped::failure(&format!("({unlisted})"), reason));
     }
     (change.title, change.description) = (pull.title.clone(), pull.description.clone());
+    change.base_commit = Git::new(local).commit(&pull.fork).ok();
     Ok(change)
 }
 

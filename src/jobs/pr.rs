@@ -96,8 +96,10 @@ pub async fn pr(request: Request, Change { source, trust }: Change) -> Result<Ou
         Source::Diff(diff) => {
             let read = move || {
                 let workspace = Workspace::open(&path)?;
-                let diff = diff.map_or_else(|| Git::new(&workspace.root).staged(), Ok)?;
-                ChangeSet::from_diff(workspace, &diff)
+                let git = Git::new(&workspace.root);
+                let base_commit = diff.is_none().then(|| git.commit("HEAD").ok()).flatten();
+                let diff = diff.map_or_else(|| git.staged(), Ok)?;
+                Ok(ChangeSet { base_commit, ..ChangeSet::from_diff(workspace, &diff)? })
             };
             let set = request.in_time(started, read).await?;
             return Ok(review_change(&request, set, trust, Vec::new(), started).await?.into_outcome());

@@ -23,6 +23,8 @@ pub struct ChangeSet {
     pub touched: BTreeSet<String>,
     /// The head is the work tree, with its uncommitted and untracked files.
     pub is_work_tree: bool,
+    /// The id of the commit that it starts from, where the repository at hand has that.
+    pub base_commit: Option<String>,
 }
 
 /// One file before and after a change. Paths start at the top of the repository.

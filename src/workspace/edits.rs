@@ -60,6 +60,11 @@ impl ChangedFile {
         self.lines > 0 && self.edits.get(next).is_some_and(|edit| self.touched_by(edit).start() <= lines.end())
     }
 
+    /// The edit that takes away this line of the base.
+    pub fn edit_removing(&self, old: u32) -> Option<&LineEdit> {
+        self.edits.get(self.edits.partition_point(|edit| edit.old.end <= old)).filter(|edit| edit.old.contains(&old))
+    }
+
     /// Where a line of the head was at the base; nowhere, if it was added.
     pub fn old_line(&self, line: u32) -> Option<u32> {
         old_line(&self.edits, line)

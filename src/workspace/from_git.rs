@@ -53,6 +53,7 @@ impl ChangeSet {
             change.head.convention_files = Workspace::at_commit(&root, &tip)?.convention_files;
         }
         (change.title, change.description) = words?;
+        change.base_commit = Some(fork);
         Ok(change)
     }
 }

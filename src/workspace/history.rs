@@ -27,8 +27,6 @@ pub struct Churn {
 impl Git {
     /// Of the latest commits up to `revision`. Nothing later is read.
     pub fn history(&self, revision: &str) -> Result<History> {
-        static FIX: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(?i-u)\b(fix|bug|crash|leak|race|deadlock|regress|revert)").expect("valid"));
         let most = format!("--max-count={COMMITS}");
         let commits = ["log", &most, "--no-merges", "--min-parents=1", "--format=%x01%s"];
         let paths = ["--no-renames", "--name-only", "--relative", "-z", revision, "--"];
@@ -36,7 +34,7 @@ impl Git {
         for commit in self.text(&[&commits[..], &paths].concat())?.split('\u{1}') {
             let fields: Vec<&str> = commit.split_terminator('\0').collect();
             let Some((subject, paths)) = fields.split_first() else { continue };
-            let (share, is_fix) = ((FOCUSED / paths.len() as f32).min(1.0), FIX.is_match(subject));
+            let (share, is_fix) = ((FOCUSED / paths.len() as f32).min(1.0), calls_itself_a_fix(subject));
             for path in paths {
                 let churn = history.entry(path.trim_start_matches('\n').into()).or_default();
                 churn.commits += 1;
@@ -46,4 +44,10 @@ impl Git {
         }
         Ok(history)
     }
+}
+
+pub(super) fn calls_itself_a_fix(subject: &str) -> bool {
+    static FIX: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i-u)\b(fix|bug|crash|leak|race|deadlock|regress|revert)").expect("valid"));
+    FIX.is_match(subject)
 }

@@ -1,5 +1,6 @@
 //! The reviewed files. Nothing else reads them, and only a file that was listed can be read.
 
+pub mod blame;
 mod change;
 mod commit;
 mod conventions;

@@ -393,3 +393,42 @@ fn a_finding_may_quote_removed_code_that_left_a_blank_line() {
     let server = Server::scripted([finish(&[finding("Map.cs", 5, "Copy(version);")])]);
     assert_eq!(rows(&repo.pr_with(&server, &[]).exits(0).json()["findings"], &["file", "line"]), ["Map.cs 5"]);
 }
+
+#[test]
+fn a_suspicion_comes_back_with_the_callers_that_the_model_has_not_seen() {
+    let padding = "        Log(\"a line that takes up room beside the call of the changed member\");\n".repeat(4);
+    let user = |name: &str| {
+        class(
+            name,
+            &format!("    void Run(Sum sum)\n    {{\n{padding}        sum.Add({name}.Step);\n{padding}    }}\n"),
+        )
+    };
+    let names = ["One", "Two", "Three", "Four", "Five", "Six"];
+    let repo = Repo::with(&[("Sum.cs", &class("Sum", "    public int Add(int a) => a + 1;\n"))]);
+    names.iter().for_each(|name| repo.write(&format!("{name}.cs"), user(name)));
+    repo.commit("Start");
+    repo.git(&["switch", "--create", "topic"]);
+    repo.write("Sum.cs", repo.read("Sum.cs").replace("+ 1", "- 1"));
+    let suspicions = json!([{"file": "Sum.cs", "line": 3, "question": "Does a caller count up?"}]);
+    let server = Server::scripted([report(json!({"findings": [], "suspicions": suspicions})), finish(&[])]);
+    repo.pr_with(&server, &[]).exits(0);
+    let asked = server.posts();
+    let shown_in = |at: usize| names.map(|name| asked[at].last_text().contains(&format!("sum.Add({name}.Step)")));
+    assert!(shown_in(0).contains(&false));
+    assert_eq!(shown_in(1), shown_in(0).map(|was_shown| !was_shown));
+}
+
+#[test]
+fn a_search_of_the_wrong_folder_says_where_the_text_is() {
+    let repo = Repo::with(&[("Web/site.js", "start();"), ("Views/Tile.cshtml", &"eval(script);\n".repeat(7))]);
+    let search = |text: &str| call("list_files", json!({"path": "Web", "contains": text}));
+    let server =
+        Server::scripted([Step::Calls(vec![search("eval("), search("start"), search("stop")]), pass(&["Views"])]);
+    repo.review(&server, &[]).exits(0);
+    let asked = server.posts();
+    let [outside, inside, nowhere] = asked[1].results()[..] else { panic!("three results") };
+    has(outside, "Nothing matches in that folder. Outside it:\nViews/Tile.cshtml\n1: eval(script);");
+    has(outside, "5: eval(script);\n2 more: search without `path`.");
+    assert_eq!(inside, "Web/site.js\n1: start();\n");
+    has(nowhere, "Nothing matches. ");
+}

@@ -12,6 +12,9 @@ use crate::model::weight;
 use crate::text::{clip, count, folder_of, name_of, printable};
 use crate::workspace::Kind;
 
+/// How many matches are shown from outside a folder that has none.
+const ELSEWHERE: usize = 5;
+
 #[derive(Deserialize, JsonSchema)]
 pub struct ListFiles {
     /// Only this folder
@@ -29,14 +32,17 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: ListFiles) -> Result<Output, Advice
     if wanted.is_some() {
         paths.extend(generated_parts(toolbox, &folder));
     }
-    paths.retain(|path| {
+    let (paths, outside): (Vec<&str>, Vec<&str>) = paths.into_iter().partition(|path| {
         let path = path.to_ascii_lowercase();
         folder.is_empty() || path.strip_prefix(&folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     });
 
     let page = arguments.page.unwrap_or(1).max(1);
     let output = match wanted {
-        Some(text) => search::run(toolbox, &paths, text.trim_start().trim_end_matches(['\r', '\n']), page),
+        Some(text) => {
+            let text = text.trim_start().trim_end_matches(['\r', '\n']);
+            inside(toolbox, &paths, text, page).or_else(|| elsewhere(toolbox, &outside, text).filter(|_| page == 1))
+        }
         None => list(toolbox, &paths, arguments.page),
     };
     Ok(match output {
@@ -44,6 +50,20 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: ListFiles) -> Result<Output, Advice
         Some(output) if weight(&output.text) > toolbox.room => Output::no_room(),
         Some(output) => output,
     })
+}
+
+fn inside(toolbox: &Toolbox<'_>, paths: &[&str], wanted: &str, page: usize) -> Option<Output> {
+    let (mut found, more) = search::run(toolbox, paths, wanted, page)?;
+    if more > 0 {
+        found.text += &say("more_pages", context! { more, page => page + 1 });
+    }
+    Some(found)
+}
+
+/// A wrong guess at the folder must not pass for proof that there is no such code.
+fn elsewhere(toolbox: &Toolbox<'_>, outside: &[&str], wanted: &str) -> Option<Output> {
+    let (found, more) = search::run(&Toolbox { page_size: ELSEWHERE, ..*toolbox }, outside, wanted, 1)?;
+    Some(Output { text: say("found_elsewhere", context! { lines => found.text, more }), ..found })
 }
 
 /// The files to review, then the other code, then project files and docs.

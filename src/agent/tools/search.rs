@@ -2,11 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use minijinja::context;
 use rayon::prelude::*;
 
 use super::{Output, Toolbox};
-use crate::agent::prompts::say;
 use crate::agent::related::with_its_doc;
 use crate::agent::shown::{Excerpt, How, Shown, dedent, margin_of, numbered};
 use crate::analysis::syntax::Member;
@@ -27,7 +25,8 @@ type Match<'a> = (&'a str, u32);
 /// The lines to show for a match in a member.
 type Reach<'a> = &'a dyn Fn(u32, &Member) -> RangeInclusive<u32>;
 
-pub fn run(toolbox: &Toolbox<'_>, paths: &[&str], wanted: &str, page: usize) -> Option<Output> {
+/// One page of the matches, and how many follow it.
+pub fn run(toolbox: &Toolbox<'_>, paths: &[&str], wanted: &str, page: usize) -> Option<(Output, usize)> {
     let (as_written, wanted) = (wanted, wanted.to_ascii_lowercase());
     let lines_in = |path: &str| -> Vec<u32> {
         let lower = toolbox.code.text_to_look_up(path).unwrap_or_default().as_str().to_ascii_lowercase();
@@ -56,12 +55,9 @@ pub fn run(toolbox: &Toolbox<'_>, paths: &[&str], wanted: &str, page: usize) -> 
             .filter(|own| weight(&own.text) <= most.min(toolbox.room / 4))
     };
     let with_code = within(WITH_CODE, &code).or_else(|| within(WITH_BODIES, &body));
-    let Excerpt { mut text, shown, .. } =
+    let Excerpt { text, shown, .. } =
         with_code.unwrap_or_else(|| render(toolbox, on_page, None, &|line, _| line..=line));
-    if skipped + on_page.len() < matches.len() {
-        text += &say("more_pages", context! { more => matches.len() - skipped - on_page.len(), page => page + 1 });
-    }
-    Some(Output { text, shown, ..Output::default() })
+    Some((Output { text, shown, ..Output::default() }, matches.len() - skipped - on_page.len()))
 }
 
 /// The files keep the order of their first matches.

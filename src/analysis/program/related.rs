@@ -77,6 +77,19 @@ impl<'a> Finder<'a> {
         }
     }
 
+    /// Adds the users of the member that holds this line.
+    pub fn add_users_at(&mut self, file: usize, line: u32) {
+        (self.file, self.touched) = (file, BTreeSet::from([line]));
+        for id in self.index.types_in(file) {
+            for member in
+                self.index.outline(id).members.iter().filter(|own| (own.start_line..=own.end_line).contains(&line))
+            {
+                self.users((id, member), 2);
+            }
+            self.builders(id, &BTreeSet::from([line]));
+        }
+    }
+
     pub fn finish(self) -> Vec<Related> {
         self.found
     }

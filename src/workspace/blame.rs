@@ -1,0 +1,51 @@
+//! The fixes that wrote some lines.
+
+use std::ops::RangeInclusive;
+
+use super::git::Git;
+use super::history::calls_itself_a_fix;
+use crate::error::Result;
+
+/// A commit to more files than this is a sweep, and its subject says little of any one line.
+const FOCUSED: usize = 8;
+
+pub struct Blamed {
+    pub line: u32,
+    pub commit: String,
+}
+
+pub struct Fix {
+    pub commit: String,
+    pub subject: String,
+}
+
+impl Git {
+    /// For these lines of a file at the commit `id`, the last commit that changed more than their spacing.
+    pub fn blame(&self, id: &str, path: &str, lines: impl Iterator<Item = RangeInclusive<u32>>) -> Result<Vec<Blamed>> {
+        let ranges: Vec<String> = lines.map(|own| format!("-L{},{}", own.start(), own.end())).collect();
+        // The repository's settings could name a command that converts the text, or a file that is not there.
+        let mut arguments = vec!["blame", "--incremental", "-w", "--no-textconv", "--no-ignore-revs-file"];
+        arguments.extend(ranges.iter().map(String::as_str).chain([id, "--", path]));
+        let stretch = |header: &str| {
+            let [commit, _, first, count] = header.split(' ').collect::<Vec<_>>()[..] else { return None };
+            let commit = commit.bytes().all(|own| own.is_ascii_hexdigit()).then(|| commit.to_owned())?;
+            let (first, count): (u32, u32) = (first.parse().ok()?, count.parse().ok()?);
+            Some((first..first + count).map(move |line| Blamed { line, commit: commit.clone() }))
+        };
+        Ok(self.text(&arguments)?.lines().filter_map(stretch).flatten().collect())
+    }
+
+    /// Those of the commits that call themselves a fix, newest first. One with no parent here may only be where a
+    /// shallow clone begins.
+    pub fn fixes_among(&self, ids: &[&str]) -> Result<Vec<Fix>> {
+        let commits = ["log", "--no-walk", "--no-merges", "--min-parents=1", "--format=%x01%H%x00%s"];
+        let log = self.text(&[&commits[..], &["--no-renames", "--name-only", "-z"], ids, &["--"]].concat())?;
+        let fix = |entry: &str| {
+            let mut fields = entry.split_terminator('\0');
+            let (commit, subject) =
+                (fields.next()?.into(), fields.next().filter(|own| calls_itself_a_fix(own))?.into());
+            (fields.count() <= FOCUSED).then_some(Fix { commit, subject })
+        };
+        Ok(log.split('\u{1}').filter_map(fix).collect())
+    }
+}
