@@ -21,7 +21,7 @@ pub trait Agenda: Sync {
     fn summary_weight(&self, ledger: &Ledger) -> Option<u64>;
 
     /// Whether a report ends the loop, and not just its conversation. Nothing is unread or suspected by then.
-    fn is_ended_by(&self, ledger: &Ledger, is_done: bool, sums_up: bool) -> bool;
+    fn is_ended_by(&self, is_done: bool, sums_up: bool) -> bool;
 
     /// Whether it has nothing left to show for a first time.
     fn has_read_all(&self, ledger: &Ledger) -> bool;

@@ -11,7 +11,6 @@ use super::agenda::{Agenda, Carried, Opening};
 use super::diff::diff;
 use super::ledger::Ledger;
 use super::prompts::say;
-use super::second_reading::SecondReading;
 use super::shown::{Excerpt, How, Shown};
 use super::{earlier_fixes, memory, related, suspicions};
 use crate::codebase::{Assessment, Change, Codebase};
@@ -40,7 +39,7 @@ pub struct ChangeAgenda<'a> {
     pub change: &'a Change,
     pub system: &'a str,
     pub files: Vec<String>,
-    pub second_reading: &'a SecondReading<'a>,
+    pub is_second_reading: bool,
 }
 
 impl ChangeAgenda<'_> {
@@ -92,9 +91,20 @@ impl ChangeAgenda<'_> {
         Some(whole)
     }
 
-    /// A small window has no room for a diff that is long enough.
-    fn is_due_a_second_reading(&self, ledger: &Ledger) -> bool {
-        self.second_reading.is_due(ledger, &self.files, (self.session.window() / 4).min(DIFF_WEIGHT))
+    /// For a second reading: the diff of the product's files, the riskiest first, as far as it fits.
+    pub fn of_the_product(&self, ledger: &Ledger, room: u64) -> Excerpt {
+        let is_wanted = |path: &&String| !self.code.index().is_test_path(path) && !ledger.passed.contains(*path);
+        let mut all = Excerpt::default();
+        for file in self.files.iter().filter(is_wanted).filter_map(|path| self.change.file(path)) {
+            let left = room.min(DIFF_WEIGHT).saturating_sub(weight(&all.text));
+            let excerpt = diff(self.code, self.assessment, file, &Default::default(), left);
+            all.is_cut = excerpt.is_cut;
+            all.append(excerpt);
+            if all.is_cut {
+                break;
+            }
+        }
+        all
     }
 
     /// Some of the changed files that are not in this diff.
@@ -117,7 +127,10 @@ impl Agenda for ChangeAgenda<'_> {
 
     fn opening(&self, ledger: &Ledger, room: u64, carried: &Carried<'_>) -> Opening {
         let has_questions = carried.weight > 0 || suspicions::waiting(ledger, &self.files).next().is_some();
-        let is_second = !has_questions && self.has_read_all(ledger) && self.is_due_a_second_reading(ledger);
+        let is_second = self.is_second_reading
+            && !has_questions
+            && self.has_read_all(ledger)
+            && self.files.iter().all(|path| ledger.read(path).again.count() == 0);
         let again = has_questions.then(|| self.once_more(ledger, room / 4)).flatten().unwrap_or_default();
         let beside = suspicions::Beside { looked_up: carried.shown, diff: &again.shown };
         let for_suspected = (room / 4).min(SUSPECTED_WEIGHT);
@@ -125,7 +138,7 @@ impl Agenda for ChangeAgenda<'_> {
         let room = room.saturating_sub(weight(&suspected.text) + weight(&again.text));
         let for_diff = (room / 2).min(DIFF_WEIGHT);
         let mut part = match is_second {
-            true => self.second_reading.begin(ledger, &self.files, for_diff),
+            true => self.of_the_product(ledger, for_diff),
             false => self.next_part(ledger, for_diff),
         };
 
@@ -138,8 +151,10 @@ impl Agenda for ChangeAgenda<'_> {
             related::to_a_change(self.code, self.change, &part.shown, Room(for_related), &is_stopped);
         let in_view = [carried.shown, &again.shown, &suspected.shown, &part.shown, &related.shown].concat();
         related.append(related::to_suspicions(self.code, ledger, &in_view, Room((room / 10).min(USERS_WEIGHT))));
+        // A long history can take seconds, and it gives only a hint.
+        let for_history = deadline.saturating_duration_since(Instant::now()) / 20;
         let fixes =
-            has_room_for_hints.then(|| earlier_fixes::rewritten_by(self.code, self.change, &part.shown, &is_stopped));
+            has_room_for_hints.then(|| earlier_fixes::rewritten_by(self.code, self.change, &part.shown, for_history));
 
         let length = (room / 6).min(1_500) as usize;
         // A conversation without a diff needs only a reminder of the intent.
@@ -177,8 +192,8 @@ impl Agenda for ChangeAgenda<'_> {
         None
     }
 
-    fn is_ended_by(&self, ledger: &Ledger, is_done: bool, _: bool) -> bool {
-        is_done && !self.is_due_a_second_reading(ledger)
+    fn is_ended_by(&self, is_done: bool, _: bool) -> bool {
+        is_done
     }
 
     fn has_read_all(&self, ledger: &Ledger) -> bool {

@@ -190,7 +190,7 @@ impl Agenda for DirectoryAgenda<'_> {
         (self.role != Role::Share).then(|| memory::weight_of_all(ledger, self.assessment))
     }
 
-    fn is_ended_by(&self, _: &Ledger, is_done: bool, sums_up: bool) -> bool {
+    fn is_ended_by(&self, is_done: bool, sums_up: bool) -> bool {
         self.role == Role::Share || (is_done && sums_up)
     }
 

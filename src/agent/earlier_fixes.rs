@@ -1,6 +1,7 @@
 //! The fixes whose lines a change rewrites. No file says which fault a line keeps away; its commit may.
 
 use std::collections::{BTreeMap, HashSet};
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
@@ -15,13 +16,9 @@ const FILES: usize = 12;
 const LINES: usize = 200;
 const FIXES: usize = 4;
 
-/// Of the lines that `diff` removes: each fix's subject, after its place at the head. Without history there are none.
-pub fn rewritten_by(
-    code: &Codebase,
-    change: &Change,
-    diff: &[Shown],
-    is_stopped: &(dyn Fn() -> bool + Sync),
-) -> Vec<String> {
+/// Of the lines that `diff` removes: each fix's subject, after its place at the head. They are those that
+/// git finds in that `time`, and without history there are none.
+pub fn rewritten_by(code: &Codebase, change: &Change, diff: &[Shown], time: Duration) -> Vec<String> {
     let Some(base) = &change.base_commit else { return Vec::new() };
     let mut removed: BTreeMap<&str, Lines> = BTreeMap::new();
     for shown in diff.iter().filter(|own| own.how == How::Removed && !code.index().is_test_path(&own.path)) {
@@ -31,9 +28,9 @@ pub fn rewritten_by(
     let files = files.filter(|(file, _)| Kind::of(&file.path) != Some(Kind::Settings));
     let lost = files.map(|(file, lines)| (file, really_lost(code, file, lines))).filter(|(_, lines)| lines.count() > 0);
     let (git, lost) = (Git::new(&code.workspace.root), Vec::from_iter(lost.take(FILES)));
+    let until = Instant::now() + time;
     let blame = |(file, lines): &(&ChangedFile, Lines)| {
-        let path = file.old_path.as_deref().filter(|_| !is_stopped())?;
-        let blamed = git.blame(base, path, lines.ranges()).ok()?.into_iter();
+        let blamed = git.blame(base, file.old_path.as_deref()?, lines.ranges(), until).ok()?.into_iter();
         Some(blamed.map(|own| (own.commit, (file.path.clone(), place_at_head(file, own.line)))).collect::<Vec<_>>())
     };
     let mut blamed: Vec<(String, (String, u32))> = lost.par_iter().filter_map(blame).flatten().collect();

@@ -10,9 +10,8 @@ use super::ledger::Ledger;
 use super::main_loop::{Agent, Ending};
 use super::pace::Pace;
 use super::second_look::{Look, SecondLook};
-use super::second_reading::SecondReading;
 use super::shared_ledger::SharedLedger;
-use super::{earlier_pushes, shares, suspicions};
+use super::{earlier_pushes, second_reading, shares, suspicions};
 use crate::codebase::{Assessment, Codebase};
 use crate::error::Result;
 use crate::model::Connected;
@@ -50,7 +49,6 @@ pub async fn drive(
     }
     earlier_pushes::recall(&mut ledger.lock(), code, &assessment.said, &unread);
     let second_look = &SecondLook::new(code, assessment, !connected.limits.no_second_look);
-    let second_reading = &SecondReading::new(code, assessment, !connected.limits.no_second_look);
     let was_final = std::mem::take(&mut ledger.lock().opinion_is_final);
 
     // What was said of an earlier push is not said of this one.
@@ -64,13 +62,20 @@ pub async fn drive(
         suspicions::waiting(&ledger, files).next().is_some() || second_look.has_more(&ledger)
     };
     let may_hand_over = connected.may_hand_over();
+    let mut look_at_the_change = None;
     let ending = match &code.change {
         Some(_) if unread.is_empty() => Ending::FINISHED,
         None if unread.is_empty() && was_final && !has_more_to_settle() => Ending::FINISHED,
         Some(change) => {
             let system = &ChangeAgenda::system_prompt(session, &brief);
-            let whole = &ChangeAgenda { session, code, assessment, change, system, files: unread, second_reading };
-            read_change(Agent { session, code, assessment, ledger, agenda: whole, may_hand_over }, whole, jobs).await
+            let whole =
+                &ChangeAgenda { session, code, assessment, change, system, files: unread, is_second_reading: false };
+            let agent = Agent { session, code, assessment, ledger, agenda: whole, may_hand_over };
+            let mut ending = read_change(agent, whole, jobs).await;
+            if !connected.limits.no_second_look {
+                (ending, look_at_the_change) = second_reading::follow(ending, agent, whole).await;
+            }
+            ending
         }
         None => {
             let (system, files) = (&DirectoryAgenda::system_prompt(session, &brief), files.clone());
@@ -87,7 +92,7 @@ pub async fn drive(
     ledger.lock().opinion_is_final = ending.is_complete && !is_lost;
     ledger.save(code);
     let ledger = std::mem::take(&mut *ledger.lock());
-    let second_looks = second_look.account(&ledger).into_iter().chain(second_reading.account(&ledger)).collect();
+    let second_looks = second_look.account(&ledger).into_iter().chain(look_at_the_change).collect();
     Ok(Driven { ledger, ending, second_looks, notice: left_out })
 }
 

@@ -74,6 +74,10 @@ impl View {
         view
     }
 
+    pub fn has(&self, how: How) -> bool {
+        self.0.values().any(|ways| ways.contains_key(&how))
+    }
+
     pub fn into_shown(self) -> Vec<Shown> {
         let mut all = Vec::new();
         for (path, ways) in &self.0 {

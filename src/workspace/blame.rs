@@ -1,6 +1,7 @@
 //! The fixes that wrote some lines.
 
 use std::ops::RangeInclusive;
+use std::time::Instant;
 
 use super::git::Git;
 use super::history::calls_itself_a_fix;
@@ -21,7 +22,14 @@ pub struct Fix {
 
 impl Git {
     /// For these lines of a file at the commit `id`, the last commit that changed more than their spacing.
-    pub fn blame(&self, id: &str, path: &str, lines: impl Iterator<Item = RangeInclusive<u32>>) -> Result<Vec<Blamed>> {
+    /// Git finds the latest first, and those that it has not found `until` then are left out.
+    pub fn blame(
+        &self,
+        id: &str,
+        path: &str,
+        lines: impl Iterator<Item = RangeInclusive<u32>>,
+        until: Instant,
+    ) -> Result<Vec<Blamed>> {
         let ranges: Vec<String> = lines.map(|own| format!("-L{},{}", own.start(), own.end())).collect();
         // The repository's settings could name a command that converts the text, or a file that is not there.
         let mut arguments = vec!["blame", "--incremental", "-w", "--no-textconv", "--no-ignore-revs-file"];
@@ -32,13 +40,14 @@ impl Git {
             let (first, count): (u32, u32) = (first.parse().ok()?, count.parse().ok()?);
             Some((first..first + count).map(move |line| Blamed { line, commit: commit.clone() }))
         };
-        Ok(self.text(&arguments)?.lines().filter_map(stretch).flatten().collect())
+        Ok(self.text_until(&arguments, until)?.lines().filter_map(stretch).flatten().collect())
     }
 
     /// Those of the commits that call themselves a fix, newest first. One with no parent here may only be where a
     /// shallow clone begins.
     pub fn fixes_among(&self, ids: &[&str]) -> Result<Vec<Fix>> {
-        let commits = ["log", "--no-walk", "--no-merges", "--min-parents=1", "--format=%x01%H%x00%s"];
+        let commits =
+            ["log", "--no-walk", "--no-merges", "--min-parents=1", "--encoding=UTF-8", "--format=%x01%H%x00%s"];
         let log = self.text(&[&commits[..], &["--no-renames", "--name-only", "-z"], ids, &["--"]].concat())?;
         let fix = |entry: &str| {
             let mut fields = entry.split_terminator('\0');

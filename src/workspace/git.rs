@@ -1,8 +1,11 @@
 //! Running git so that it only reads objects. A repository's own settings can name commands for git
 //! to run, so those are switched off, and nothing here lets git look at the work tree's content.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Instant;
 
 use crate::error::{Context, Error, Result};
 
@@ -71,6 +74,20 @@ impl Git {
 
     pub(super) fn text(&self, arguments: &[&str]) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.bytes(arguments)?).into_owned())
+    }
+
+    /// What git has printed by then.
+    pub(super) fn text_until(&self, arguments: &[&str], until: Instant) -> Result<String> {
+        let mut command = self.command(arguments);
+        let mut git = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().or_failed("cannot run git")?;
+        let (mut output, (reading, has_read)) = (git.stdout.take().expect("it is piped"), mpsc::channel::<()>());
+        let mut bytes = Vec::new();
+        std::thread::scope(|threads| {
+            threads.spawn(|| (output.read_to_end(&mut bytes), drop(reading)));
+            let _ = has_read.recv_timeout(until.saturating_duration_since(Instant::now()));
+            git.kill().and_then(|()| git.wait()).or_failed("cannot stop git")
+        })?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
     /// The id of the commit that a revision names.

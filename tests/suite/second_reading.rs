@@ -53,10 +53,19 @@ fn there_is_none_of_a_short_or_a_clean_change_of_tests_or_against_the_users_wish
 }
 
 #[test]
-fn one_that_fails_or_meets_a_limit_takes_nothing_from_a_whole_review() {
+fn one_that_fails_meets_a_limit_or_finds_nothing_takes_nothing_from_a_whole_review() {
     let failure = || Step::Raw(refusal(400, "no more today"));
     let suspicion = || report(json!({"suspicions": [{"file": "Sums.cs", "line": 9, "question": "Too large?"}]}));
-    for (steps, requests) in [(vec![failure()], "9"), (vec![suspicion(), failure()], "9"), (vec![], "1")] {
+    let prose = || Step::Say("No further findings.");
+    let nothing_new = report(json!({"findings": [], "summary": "No new faults.", "done": true}));
+    for (steps, requests) in [
+        (vec![failure()], "9"),
+        (vec![suspicion(), failure()], "9"),
+        (vec![], "1"),
+        (vec![prose()], "2"),
+        (vec![prose(), prose(), prose(), prose()], "9"),
+        (vec![nothing_new], "9"),
+    ] {
         let server = Server::scripted([finish(&[fault(5)])].into_iter().chain(steps));
         let report = changed("Sums.cs", 160).pr_with(&server, &["--max-iterations", requests]).exits(0).json();
         assert_eq!(places(&report), ["Sums.cs 5 correctness"]);
@@ -78,4 +87,30 @@ fn its_recording_replays() {
     let first_turn: Vec<String> = repo.read("../run.jsonl").lines().take(2).map(|line| format!("{line}\n")).collect();
     repo.write("../run.jsonl", first_turn.concat());
     assert_eq!((places(&replay()).len(), &replay()["run"]["complete"]), (1, &json!(true)));
+}
+
+#[test]
+fn it_waits_until_every_loop_has_read_its_share() {
+    let repo = changed("Sums.cs", 160);
+    repo.write("Other/Big.cs", changed("Big.cs", 1_200).read("Big.cs").replace("Sums", "Big"));
+    let server = Server::model(64_000, |request| match request.text().contains("## Sums.cs") {
+        true => finish(&[fault(5)]),
+        false => finish(&[]),
+    });
+    repo.pr_with(&server, &["--jobs", "2"]).exits(0);
+    let are_second: Vec<bool> = server.posts().iter().map(|own| own.text().contains("a second look")).collect();
+    assert!(are_second.len() > 3);
+    assert_eq!(are_second.iter().position(|own| *own), Some(are_second.len() - 1));
+}
+
+#[test]
+fn one_that_has_room_only_for_removed_lines_is_sent_once() {
+    let repo = Repo::branched(&[("Sums.cs", &changed("Sums.cs", 900).read("Sums.cs"))]);
+    repo.write("Sums.cs", "record Total(int Value);\n");
+    let server = Server::model(64_000, |request| match request.text().contains("+1: record") {
+        true => finish(&[finding("Sums.cs", 1, "record Total(int Value);")]),
+        false => finish(&[]),
+    });
+    repo.pr_with(&server, &[]).exits(0);
+    assert_eq!(server.posts().iter().filter(|own| own.text().contains("a second look")).count(), 1);
 }

@@ -8,6 +8,7 @@ mod turn;
 use super::agenda::Agenda;
 use super::guided::handover::Stumble;
 use super::shared_ledger::SharedLedger;
+use super::shown::{How, View};
 use super::suspicions;
 use crate::budget::Reservation;
 use crate::codebase::{Assessment, Codebase};
@@ -81,7 +82,7 @@ impl Agent<'_> {
     pub async fn run(self, mut reserved: Reservation<'_>) -> Ending {
         let mut dialogue = self.open(&mut reserved, None, Vec::new());
         let mut limit: Option<Stop> = None;
-        let (mut idle_turns, mut idle_conversations, mut overflows, mut was_whole) = (0, 0, 0, false);
+        let (mut idle_turns, mut idle_conversations, mut overflows, mut was_done) = (0, 0, 0, false);
         let mut probation = Probation::default();
         loop {
             if idle_turns >= PATIENCE || idle_conversations >= PATIENCE {
@@ -108,12 +109,12 @@ impl Agent<'_> {
                     dialogue = self.open(&mut reserved, Some(dialogue), Vec::new());
                     continue;
                 }
-                Err(halt) => return self.ending_without_a_reply(halt, limit, was_whole),
+                Err(halt) => return self.ending_without_a_reply(halt, limit, was_done),
             };
 
             let had_read_all = self.has_read_all();
             let turn = self.take_turn(&mut reserved, &mut dialogue, reply, phase);
-            was_whole |= turn.is_done && self.has_settled_all();
+            was_done = turn.is_done;
             self.ledger.lock().conduct.has_driven |= probation.is_passed_after(&turn);
             overflows = if dialogue.was_fruitful { 0 } else { overflows };
             idle_turns = if turn.made_progress { 0 } else { idle_turns + 1 };
@@ -130,8 +131,7 @@ impl Agent<'_> {
                 if ending.is_complete && had_read_all {
                     ending.stop = Stop::Finished;
                 }
-                // A recording of another version may have gone on where this one ends.
-                if self.session.recorded_turns_left().is_none_or(|turns| turns == 0) {
+                if !self.recording_goes_on() {
                     return ending;
                 }
             }
@@ -151,6 +151,13 @@ impl Agent<'_> {
         Some(Ending::unfinished(Stop::NoProgress))
     }
 
+    /// A recording of another version may have gone on where this one ends. A change's second reading is a loop of its own.
+    fn recording_goes_on(&self) -> bool {
+        let next = self.session.recorded_views().into_iter().flatten().next();
+        let is_a_second_look = |view| serde_json::from_value::<View>(view).is_ok_and(|own| own.has(How::Again));
+        next.is_some_and(|view| self.agenda.comes_in_parts() || !is_a_second_look(view))
+    }
+
     fn has_read_all(&self) -> bool {
         self.agenda.has_read_all(&self.ledger.lock())
     }
@@ -165,20 +172,20 @@ impl Agent<'_> {
             return Some(Ending { stop, is_complete: turn.is_done || turn.has_summary, error: None });
         }
         let is_over = (turn.is_done || (turn.ends_the_conversation && turn.has_reported && turn.carried.is_empty()))
-            && self.has_settled_all()
-            && self.agenda.is_ended_by(&self.ledger.lock(), turn.is_done, dialogue.sums_up);
+            && self.agenda.is_ended_by(turn.is_done, dialogue.sums_up)
+            && self.has_settled_all();
         // A recording of another version may end where this one would go on. Coverage names the rest.
         let is_recording_over = turn.is_done && self.session.recorded_turns_left() == Some(0);
         (is_over || is_recording_over).then_some(Ending::FINISHED)
     }
 
-    fn ending_without_a_reply(&self, halt: Halt, limit: Option<Stop>, was_whole: bool) -> Ending {
+    fn ending_without_a_reply(&self, halt: Halt, limit: Option<Stop>, was_done: bool) -> Ending {
         let ending = match halt {
             Halt::Cancelled => return Ending::at(halt),
             Halt::Limit(stop) => Ending::unfinished(limit.unwrap_or(stop)),
             _ => Ending::at(halt),
         };
-        if !was_whole {
+        if !was_done || !self.has_settled_all() {
             return ending;
         }
         let why = ending.error.unwrap_or_else(|| ending.stop.to_string());
