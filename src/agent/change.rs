@@ -2,35 +2,27 @@
 //! until every touched line has been shown.
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use minijinja::context;
-use tokio::time::Instant;
 
 use super::agenda::{Agenda, Carried, Opening};
+use super::beside_a_diff::{self, BesideADiff, Wanted};
 use super::diff::diff;
 use super::ledger::Ledger;
 use super::prompts::say;
 use super::shown::{Excerpt, How, Shown};
-use super::{earlier_fixes, memory, related, suspicions};
+use super::{memory, suspicions};
 use crate::codebase::{Assessment, Change, Codebase};
-use crate::model::{Room, Session, weight};
+use crate::model::{Session, weight};
 use crate::run::Stop;
 use crate::text::{clip, printable, some_of};
 
 /// The most of a diff that one conversation opens with. Attention thins out over a longer one.
 const DIFF_WEIGHT: u64 = 14_000;
-/// Related code is a guess, and the model's own look-ups are better ones. So it gets this much or a quarter of
-/// the diff's weight, and more only in a second reading.
-const RELATED_WEIGHT: u64 = 1_200;
-const MORE_RELATED_WEIGHT: u64 = 4_500;
-/// The most for the code of the model's suspicions, and for its users.
+/// The most for the code of the model's suspicions.
 const SUSPECTED_WEIGHT: u64 = 4_000;
-const USERS_WEIGHT: u64 = 900;
 /// A diff up to this weight is shown again beside the model's look-ups, which it has to be held against.
 const REPEATED_WEIGHT: u64 = 1_200;
-/// For finding that related code. Only contrived source takes as long.
-const SEARCH_TIME: Duration = Duration::from_secs(20);
 
 pub struct ChangeAgenda<'a> {
     pub session: &'a Session,
@@ -108,11 +100,14 @@ impl ChangeAgenda<'_> {
     }
 
     /// Some of the changed files that are not in this diff.
-    fn others_than(&self, diff: &[Shown]) -> String {
-        let in_view: HashSet<&str> = diff.iter().map(|shown| &*shown.path).collect();
-        let others = self.change.files.iter().filter(|file| !in_view.contains(&*file.path));
-        let others = others.map(|file| format!("{}{}", file.path, if file.is_deleted { " (deleted)" } else { "" }));
-        some_of(others.chain(self.change.passed_over.iter().map(|other| other.path.clone())), 12)
+    fn others_than<'s>(&self, diff: impl Iterator<Item = &'s Shown>) -> String {
+        let in_view: HashSet<&str> = diff.map(|shown| &*shown.path).collect();
+        let files = self.change.files.iter().map(|file| (&file.path, if file.is_deleted { " (deleted)" } else { "" }));
+        let all = files.chain(self.change.passed_over.iter().map(|other| (&other.path, "")));
+        some_of(
+            all.filter(|(path, _)| !in_view.contains(path.as_str())).map(|(path, note)| format!("{path}{note}")),
+            12,
+        )
     }
 }
 
@@ -141,26 +136,18 @@ impl Agenda for ChangeAgenda<'_> {
             true => self.of_the_product(ledger, for_diff),
             false => self.next_part(ledger, for_diff),
         };
-
-        let most_related = if is_second { MORE_RELATED_WEIGHT } else { RELATED_WEIGHT.max(weight(&part.text) / 4) };
-        let for_related = if room < 2_000 { room / 10 } else { (room / 5).min(most_related) };
-        let has_room_for_hints = for_related > 1_000;
-        let deadline = self.session.budget.deadline(false).into_iter().fold(Instant::now() + SEARCH_TIME, Instant::min);
-        let is_stopped = || self.session.cancel.is_cancelled() || Instant::now() > deadline;
-        let (mut related, pointers) =
-            related::to_a_change(self.code, self.change, &part.shown, Room(for_related), &is_stopped);
-        let in_view = [carried.shown, &again.shown, &suspected.shown, &part.shown, &related.shown].concat();
-        related.append(related::to_suspicions(self.code, ledger, &in_view, Room((room / 10).min(USERS_WEIGHT))));
-        // A long history can take seconds, and it gives only a hint.
-        let for_history = deadline.saturating_duration_since(Instant::now()) / 20;
-        let fixes =
-            has_room_for_hints.then(|| earlier_fixes::rewritten_by(self.code, self.change, &part.shown, for_history));
+        let in_view = [carried.shown, &again.shown, &suspected.shown].concat();
+        let wanted = Wanted { diff: &part, is_second_reading: is_second, in_view: &in_view, room };
+        let BesideADiff { related, pointers, fixes, other_side } =
+            beside_a_diff::gather(self.session, self.code, self.change, ledger, wanted);
 
         let length = (room / 6).min(1_500) as usize;
         // A conversation without a diff needs only a reminder of the intent.
         let (description, elsewhere) = match part.text.is_empty() {
             true => (clip(&self.change.description, length / 6), String::new()),
-            false => (clip(&self.change.description, length), self.others_than(&part.shown)),
+            false => {
+                (clip(&self.change.description, length), self.others_than(part.shown.iter().chain(&other_side.shown)))
+            }
         };
         if is_second {
             part.relabel(How::Again);
@@ -176,11 +163,11 @@ impl Agenda for ChangeAgenda<'_> {
             carried => carried.weight > 0,
             diff => part.text,
             again => again.text,
+            other_side => other_side.text,
             related => related.text,
-            pointers => has_room_for_hints.then_some(pointers),
-            fixes, is_second,
+            pointers, fixes, is_second,
         };
-        let shown = [again.shown, suspected.shown, part.shown, related.shown].concat();
+        let shown = [again.shown, suspected.shown, part.shown, other_side.shown, related.shown].concat();
         Opening { text: say("change_opening", values), shown, sums_up: false }
     }
 

@@ -53,6 +53,7 @@ pub fn diff(code: &Codebase, assessment: &Assessment, file: &ChangedFile, done: 
         excerpt.shown.iter().filter(|shown| shown.how == How::ToReview).map(|shown| shown.lines.clone()).collect();
     let mut left = Room(room.saturating_sub(weight(&excerpt.text)));
     excerpt.text += &super::remarks::on_lines(assessment, &file.path, |line| in_view.contains(line), &mut left);
+    excerpt.text += &super::remarks::repeats(code, &file.path, |line| in_view.contains(line), &mut left);
     excerpt
 }
 

@@ -2,6 +2,7 @@
 
 mod agenda;
 mod alike;
+mod beside_a_diff;
 mod brief;
 pub mod cache;
 mod change;
@@ -17,6 +18,7 @@ mod loops;
 mod main_loop;
 mod memory;
 mod mentions;
+mod other_side;
 mod pace;
 mod passages;
 pub mod prompts;

@@ -8,7 +8,7 @@ use crate::analysis::program::escapes::{self, Escape};
 use crate::codebase::{Assessment, Codebase};
 use crate::finding::Lead;
 use crate::model::Room;
-use crate::text::{clip, printable};
+use crate::text::{clip, printable, some_of};
 
 /// Of each kind, for one excerpt.
 const MOST: usize = 10;
@@ -23,6 +23,14 @@ pub fn on_lines(assessment: &Assessment, path: &str, is_shown: impl Fn(u32) -> b
     });
     let leads = assessment.leads_in(path).iter().filter(|lead| is_shown(lead.finding.line)).take(MOST).map(question);
     findings.chain(leads).map(|line| printable(&line) + "\n").filter(|line| left.take(line)).collect()
+}
+
+/// Which new statements of a form it had already. Its diff has no other lines by which to tell.
+pub fn repeats(code: &Codebase, path: &str, is_shown: impl Fn(u32) -> bool, left: &mut Room) -> String {
+    let repeats = code.form(path).into_iter().flat_map(|form| &form.repeats).filter(|(line, _)| is_shown(*line));
+    let places = some_of(repeats.map(|(line, twin)| format!("{line} (as {twin})")), MOST);
+    let remark = format!("these lines repeat a statement that stays: {places}\n");
+    if !places.is_empty() && left.take(&remark) { remark } else { String::new() }
 }
 
 /// What can fail in these lines, and where that ends up uncaught.

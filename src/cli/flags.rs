@@ -154,7 +154,7 @@ struct LimitFlags {
     /// Loops, or questions, to run side by side [default: 1]
     #[arg(long, value_name = "N", env = "STERLING_JOBS", value_parser = RangedU64ValueParser::<usize>::new().range(1..=64))]
     jobs: Option<usize>,
-    /// End once all has been read, and take no second look at the riskiest code
+    /// End once all has been read, and take no second look at the riskiest code or a long change
     #[arg(long, env = "STERLING_NO_SECOND_LOOK", value_parser = FalseyValueParser::new())]
     no_second_look: bool,
     /// Ask the model narrow questions [default: when it cannot drive the loop]

@@ -16,6 +16,8 @@ pub struct FormChange {
     pub lines: Lines,
     /// Of the base.
     pub removed: Lines,
+    /// The line of each new statement that the head has twice, as a bad merge leaves it, with that of its twin.
+    pub repeats: Vec<(u32, u32)>,
 }
 
 impl FormChange {
@@ -32,7 +34,10 @@ impl FormChange {
         old.iter().for_each(|(code, _)| *gained.entry(code).or_default() -= 1);
 
         let added = new.iter().filter(|(code, lines)| gained[&**code] > 0 && file.touches_any(lines.clone()));
-        let mut lines: Lines = added.map(|(_, lines)| lines.clone()).collect();
+        let mut lines: Lines = added.clone().map(|(_, lines)| lines.clone()).collect();
+        let untouched = new.iter().filter(|(code, lines)| code.ends_with(';') && !file.touches_any(lines.clone()));
+        let untouched: HashMap<&str, u32> = untouched.map(|(code, lines)| (&**code, *lines.start())).collect();
+        let repeats = added.filter_map(|(code, lines)| Some((*lines.start(), *untouched.get(&**code)?))).collect();
         let gone: Lines = old.iter().filter(|(code, _)| gained[&**code] < 0).map(|(_, lines)| lines.clone()).collect();
         let mut removed = Lines::default();
         for edit in &file.edits {
@@ -42,7 +47,7 @@ impl FormChange {
                 lines.add(&(stand_in..=stand_in));
             }
         }
-        (lines.count() > 0).then_some(Self { lines, removed })
+        (lines.count() > 0).then_some(Self { lines, removed, repeats })
     }
 }
 

@@ -97,3 +97,13 @@ fn it_is_searched_when_only_another_file_is_left_to_review() {
     lacks(asked[1].last_text(), CLICK);
     has(asked[2].results()[0], "this.save.Name");
 }
+
+#[test]
+fn a_statement_that_now_stands_twice_is_named_and_a_moved_one_is_not() {
+    let (repo, server) = (Repo::branched(&[("Page.Designer.cs", DESIGN)]), Server::scripted([finish(&[])]));
+    let last = "this.Text = \"Orders\";";
+    let twice = DESIGN.replace(last, &format!("this.undo.Enabled = false;\n{CLICK}")).replace("//", last);
+    repo.write("Page.Designer.cs", twice);
+    repo.pr_with(&server, &[]).exits(0);
+    has(&format!("{}\n", server.posts()[0].last_text()), "these lines repeat a statement that stays: 12 (as 7)\n");
+}

@@ -427,8 +427,30 @@ fn a_search_of_the_wrong_folder_says_where_the_text_is() {
     repo.review(&server, &[]).exits(0);
     let asked = server.posts();
     let [outside, inside, nowhere] = asked[1].results()[..] else { panic!("three results") };
-    has(outside, "Nothing matches in that folder. Outside it:\nViews/Tile.cshtml\n1: eval(script);");
+    has(outside, "Nothing matches in that `path`. Outside it:\nViews/Tile.cshtml\n1: eval(script);");
     has(outside, "5: eval(script);\n2 more: search without `path`.");
     assert_eq!(inside, "Web/site.js\n1: start();\n");
     has(nowhere, "Nothing matches. ");
+}
+
+#[test]
+fn a_short_change_to_a_pages_script_is_shown_masked_and_stays_unreviewed() {
+    let token = format!("ghp_{}", "a1B2".repeat(9));
+    let script = format!("a();\nb();\nc();\npost('cart', '{token}');\nd();\ne();\nf();\ng();\nh();\nlast();\n");
+    let repo = Repo::branched(&[("site.js", &script), ("long.js", "start();\n"), ("gone.css", "a { }\n")]);
+    repo.write("Cart.cs", CART);
+    repo.write("site.js", script.replace("'cart'", "'basket'").replace("last();\n", ""));
+    repo.write("long.js", "step();\n".repeat(400));
+    repo.git(&["rm", "gone.css"]);
+    let server = Server::scripted([finish(&[])]);
+    let report = repo.pr_with(&server, &[]).exits(0).json();
+    let asked = server.posts();
+    let opening = asked[0].last_text();
+    has(opening, "## site.js\n2: b();\n3: c();\n-: post('cart', ");
+    has(opening, "+4: post('basket', ");
+    has(opening, "9: h();\n-: last();");
+    has(opening, "with no diff here: gone.css, long.js\n");
+    lacks(opening, &token);
+    let coverage = rows(&report["coverage"], &["path", "model"]);
+    assert_eq!(coverage, ["Cart.cs true", "gone.css false", "long.js false", "site.js false"]);
 }
