@@ -7,7 +7,7 @@ use minijinja::context;
 
 use super::agenda::{Agenda, Carried, Opening};
 use super::beside_a_diff::{self, BesideADiff, Wanted};
-use super::diff::diff;
+use super::diff::{diff, diff_of_files};
 use super::ledger::Ledger;
 use super::prompts::say;
 use super::shown::{Excerpt, How, Shown};
@@ -86,17 +86,11 @@ impl ChangeAgenda<'_> {
     /// For a second reading: the diff of the product's files, the riskiest first, as far as it fits.
     pub fn of_the_product(&self, ledger: &Ledger, room: u64) -> Excerpt {
         let is_wanted = |path: &&String| !self.code.index().is_test_path(path) && !ledger.passed.contains(*path);
-        let mut all = Excerpt::default();
-        for file in self.files.iter().filter(is_wanted).filter_map(|path| self.change.file(path)) {
-            let left = room.min(DIFF_WEIGHT).saturating_sub(weight(&all.text));
-            let excerpt = diff(self.code, self.assessment, file, &Default::default(), left);
-            all.is_cut = excerpt.is_cut;
-            all.append(excerpt);
-            if all.is_cut {
-                break;
-            }
-        }
-        all
+        diff_of_files(self.code, self.assessment, self.files.iter().filter(is_wanted), room.min(DIFF_WEIGHT))
+    }
+
+    pub fn lines_read_again(&self, ledger: &Ledger) -> u32 {
+        self.files.iter().map(|path| ledger.read(path).again.count()).sum()
     }
 
     /// Some of the changed files that are not in this diff.
@@ -122,10 +116,8 @@ impl Agenda for ChangeAgenda<'_> {
 
     fn opening(&self, ledger: &Ledger, room: u64, carried: &Carried<'_>) -> Opening {
         let has_questions = carried.weight > 0 || suspicions::waiting(ledger, &self.files).next().is_some();
-        let is_second = self.is_second_reading
-            && !has_questions
-            && self.has_read_all(ledger)
-            && self.files.iter().all(|path| ledger.read(path).again.count() == 0);
+        let is_second =
+            self.is_second_reading && !has_questions && self.has_read_all(ledger) && self.lines_read_again(ledger) == 0;
         let again = has_questions.then(|| self.once_more(ledger, room / 4)).flatten().unwrap_or_default();
         let beside = suspicions::Beside { looked_up: carried.shown, diff: &again.shown };
         let for_suspected = (room / 4).min(SUSPECTED_WEIGHT);

@@ -71,15 +71,26 @@ pub fn diff_of_lines(code: &Codebase, file: &ChangedFile, lines: RangeInclusive<
 
 /// The whole change, for the judge of an evaluation.
 pub fn whole_diff(code: &Codebase, assessment: &Assessment, room: u64) -> String {
-    let mut text = String::new();
-    for file in assessment.for_the_model.iter().filter_map(|path| code.changed_file(path)) {
-        let excerpt = diff(code, assessment, file, &Reading::default(), room.saturating_sub(weight(&text)));
-        text += &excerpt.text;
-        if excerpt.is_cut {
+    diff_of_files(code, assessment, assessment.for_the_model.iter(), room).text
+}
+
+/// One file after the other, as far as they fit.
+pub fn diff_of_files<'a>(
+    code: &Codebase,
+    assessment: &Assessment,
+    paths: impl Iterator<Item = &'a String>,
+    room: u64,
+) -> Excerpt {
+    let mut all = Excerpt::default();
+    for file in paths.filter_map(|path| code.changed_file(path)) {
+        let excerpt = diff(code, assessment, file, &Reading::NOTHING, room.saturating_sub(weight(&all.text)));
+        all.is_cut = excerpt.is_cut;
+        all.append(excerpt);
+        if all.is_cut {
             break;
         }
     }
-    text
+    all
 }
 
 impl Diff<'_> {

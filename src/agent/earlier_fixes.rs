@@ -42,7 +42,7 @@ pub fn rewritten_by(code: &Codebase, change: &Change, diff: &[Shown], time: Dura
     }
     let fixes = git.fixes_among(&Vec::from_iter(places.keys().map(String::as_str))).unwrap_or_default();
     let named = fixes.into_iter().filter_map(|fix| {
-        let (path, line) = places.get(&fix.commit)?;
+        let (path, line) = places.get(&fix.id)?;
         Some(printable(&format!("{}:{line} {}", name_of(path), clip(&mask(&fix.subject), 120))))
     });
     named.take(FIXES).collect()

@@ -36,16 +36,15 @@ pub async fn follow(first: Ending, agent: Agent<'_>, whole: &ChangeAgenda<'_>) -
     }
     let known: HashSet<_> = before.into_iter().collect();
     let added = after.into_iter().filter(|own| !known.contains(own)).collect();
-    let lines = whole.files.iter().map(|path| ledger.read(path).again.count()).sum();
+    let lines = whole.lines_read_again(&ledger);
     (first, (lines > 0).then(|| Look { road: "the change beside more related code".into(), lines, added }))
 }
 
 fn is_due(agent: Agent<'_>, whole: &ChangeAgenda<'_>) -> bool {
     let ledger = agent.ledger.lock();
-    let own = || whole.files.iter().filter_map(|path| ledger.files.get(path));
     agent.session.recorded_turns_left() != Some(0)
-        && own().any(|file| !file.findings.is_empty())
-        && own().all(|file| file.read.again.count() == 0)
+        && whole.files.iter().filter_map(|path| ledger.files.get(path)).any(|file| !file.findings.is_empty())
+        && whole.lines_read_again(&ledger) == 0
         // A small window has no room for a diff that is long enough.
         && weight(&whole.of_the_product(&ledger, agent.session.window() / 4).text) > SHORT
 }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Instant;
 
-use super::git::Git;
+use super::git::{Commit, Git};
 use super::history::calls_itself_a_fix;
 use crate::error::Result;
 
@@ -13,11 +13,6 @@ const FOCUSED: usize = 8;
 pub struct Blamed {
     pub line: u32,
     pub commit: String,
-}
-
-pub struct Fix {
-    pub commit: String,
-    pub subject: String,
 }
 
 impl Git {
@@ -45,16 +40,10 @@ impl Git {
 
     /// Those of the commits that call themselves a fix, newest first. One with no parent here may only be where a
     /// shallow clone begins.
-    pub fn fixes_among(&self, ids: &[&str]) -> Result<Vec<Fix>> {
-        let commits =
-            ["log", "--no-walk", "--no-merges", "--min-parents=1", "--encoding=UTF-8", "--format=%x01%H%x00%s"];
-        let log = self.text(&[&commits[..], &["--no-renames", "--name-only", "-z"], ids, &["--"]].concat())?;
-        let fix = |entry: &str| {
-            let mut fields = entry.split_terminator('\0');
-            let (commit, subject) =
-                (fields.next()?.into(), fields.next().filter(|own| calls_itself_a_fix(own))?.into());
-            (fields.count() <= FOCUSED).then_some(Fix { commit, subject })
-        };
-        Ok(log.split('\u{1}').filter_map(fix).collect())
+    pub fn fixes_among(&self, ids: &[&str]) -> Result<Vec<Commit>> {
+        let options = ["--no-walk", "--no-abbrev", "--min-parents=1", "--encoding=UTF-8"];
+        let mut commits = self.commits(&[&options[..], ids, &["--"]].concat())?;
+        commits.retain(|own| calls_itself_a_fix(&own.subject) && own.paths.len() <= FOCUSED);
+        Ok(commits)
     }
 }

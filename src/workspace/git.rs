@@ -127,10 +127,13 @@ impl Git {
 
     /// The latest commits that changed this folder, newest first.
     pub fn log(&self, most: usize) -> Result<Vec<Commit>> {
-        let most = format!("--max-count={most}");
-        let format = "--format=%x01%h%x00%as%x00%s";
-        let log =
-            self.text(&["log", &most, "--no-merges", "--no-renames", "--name-only", "--relative", format, "-z", "."])?;
+        self.commits(&[&format!("--max-count={most}"), "--relative", "."])
+    }
+
+    /// Those that these arguments of `git log` choose, without merges.
+    pub(super) fn commits(&self, chosen: &[&str]) -> Result<Vec<Commit>> {
+        let log = ["log", "--no-merges", "--no-renames", "--name-only", "--format=%x01%h%x00%as%x00%s", "-z"];
+        let log = self.text(&[&log[..], chosen].concat())?;
         let commit = |entry: &str| {
             let mut fields = entry.split_terminator('\0').map(|field| field.trim_start_matches('\n').to_owned());
             Some(Commit { id: fields.next()?, date: fields.next()?, subject: fields.next()?, paths: fields.collect() })

@@ -41,7 +41,7 @@ pub fn run(toolbox: &Toolbox<'_>, arguments: ListFiles) -> Result<Output, Advice
     let output = match wanted {
         Some(text) => {
             let text = text.trim_start().trim_end_matches(['\r', '\n']);
-            inside(toolbox, &paths, text, page).or_else(|| elsewhere(toolbox, &outside, text).filter(|_| page == 1))
+            inside(toolbox, &paths, text, page).or_else(|| (page == 1).then(|| elsewhere(toolbox, &outside, text))?)
         }
         None => list(toolbox, &paths, arguments.page),
     };
